@@ -1,0 +1,1 @@
+"""Bytes to pictures: decoding, crops, pyramids and colour."""

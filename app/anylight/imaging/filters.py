@@ -1,0 +1,29 @@
+"""Small, quick operations on grey float pictures."""
+
+import numpy as np
+from PIL import Image
+
+from anylight.arrays import Array
+
+
+def resized(plane: Array, rows: int, columns: int) -> Array:
+    return np.asarray(Image.fromarray(plane).resize((columns, rows), Image.Resampling.BICUBIC))
+
+
+def local_mean(plane: Array, cell: float) -> Array:
+    """A smooth mean over about twice `cell` pixels, at a cost that does not grow with it."""
+    image = Image.fromarray(np.ascontiguousarray(plane, np.float32))
+    grid = (max(2, round(image.width / cell)), max(2, round(image.height / cell)))
+    return np.asarray(
+        image.resize(grid, Image.Resampling.BILINEAR).resize(image.size, Image.Resampling.BILINEAR)
+    )
+
+
+def flatten(grey: Array, cell: float = 32) -> Array:
+    """The picture over its local mean: about 1 everywhere, whatever the exposure, falloff or hot spot."""
+    return np.asarray(grey / (local_mean(grey, cell) + 0.02 * grey.mean() + 1e-9))
+
+
+def centre(picture: Array, side: int) -> Array:
+    top, left = (max(0, (extent - side) // 2) for extent in picture.shape[:2])
+    return picture[top : top + side, left : left + side]

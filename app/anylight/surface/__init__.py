@@ -1,0 +1,1 @@
+"""Lights, photometric stereo, rendering and generated surfaces."""
