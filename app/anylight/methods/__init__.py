@@ -1,0 +1,1 @@
+"""The three methods, which turn views into vectors."""

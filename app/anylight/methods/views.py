@@ -1,0 +1,186 @@
+"""The one view generator: real and predicted pictures of a sample at several scales and lights."""
+
+import math
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from enum import IntEnum
+from functools import cached_property
+from itertools import cycle
+from typing import NamedTuple
+
+import numpy as np
+from scipy import ndimage
+
+from anylight.arrays import Array
+from anylight.imaging.box import MIN_SIDE, Box
+from anylight.imaging.colour import to_grey, to_linear, to_srgb
+from anylight.imaging.picture import Picture
+from anylight.surface.lights import Light
+from anylight.surface.render import from_distance, render
+from anylight.surface.stereo import Recovery
+
+WORKING_SIDE = 224
+SET_BUDGET = 70
+VIRTUAL = [Light(tilt, 55) for tilt in (10, 100, 190, 280)]  # the second paper's
+OTHER_LIGHTS = [
+    Light(tilt, slant)
+    for tilt, slant in zip((55, 145, 235, 325) * 2, (28, 70, 70, 28, 70, 28, 28, 70), strict=True)
+]
+CORNERS = [(0.0, 0.0), (1.0, 1.0), (1.0, 0.0), (0.0, 1.0)]
+
+
+class Kind(IntEnum):
+    PHOTO = 0  # a photograph at the working size, or at its own
+    ZOOM = 1  # part of one at another scale
+    GUESS = 2  # one under a lower light, or out of focus
+    RELIT = 3  # a render of the recovered surface
+
+
+class Plan(NamedTuple):
+    """All that is needed to make a view again. `scale` is view pixels per original pixel."""
+
+    kind: int
+    left: float
+    top: float
+    width: float
+    height: float
+    scale: float
+    photo: int = 0
+    tilt: float = math.nan
+    slant: float = math.nan
+    contrast: float = 1
+    blur: float = 0
+
+    @property
+    def box(self) -> Box:
+        return Box(self.left, self.top, self.width, self.height)
+
+
+@dataclass(frozen=True)
+class View:
+    plan: Plan
+    pixels: Array  # sRGB
+    reliable: Array | None = None
+
+    @cached_property
+    def grey(self) -> Array:
+        return to_grey(self.pixels)
+
+    @property
+    def tilts(self) -> Array:
+        return np.array([self.plan.tilt])
+
+
+def working_scale(region: Box) -> float:
+    return min(1, WORKING_SIDE / region.short)
+
+
+def _plan(
+    kind: Kind, region: Box, scale: float, side: int, place: Sequence[float] = (), **more: float
+) -> Plan:
+    return Plan(kind, *region.part(side / scale, side / scale, *place), scale)._replace(**more)  # type: ignore[arg-type]
+
+
+def _steps(low: float, high: float) -> list[float]:
+    """Scales above `low`, about a quarter of an octave apart, that end at `high`."""
+    count = round(4 * math.log2(high / low))
+    return [low * (high / low) ** (step / count) for step in range(1, count + 1)]
+
+
+@dataclass(frozen=True)
+class Subject:
+    """A sample's photographs, with their lights where known, and for a set its surface over the same region."""
+
+    photos: Sequence[Picture]
+    lights: Sequence[Light]
+    recovery: Recovery | None = None
+    _renders: dict[Light, Array] = field(default_factory=dict, repr=False)
+    _rendering: threading.Lock = field(default_factory=threading.Lock, repr=False)
+
+    @property
+    def region(self) -> Box:
+        return self.photos[0].region
+
+    def plans(self) -> list[Plan]:
+        region, native = self.region, self.photos[0].resolution
+        working = working_scale(region)
+        farther = [s for s in working * 2 ** (np.arange(-3, 0) / 4) if s * region.short >= MIN_SIDE]
+        # Past its own resolution a photograph still serves queries taken from closer by.
+        closest = max(1.7 * working, WORKING_SIDE / region.short)
+        closer = _steps(working, native) + _steps(native, closest)
+        plans = [
+            _plan(Kind.PHOTO, region, working, 288, photo=n, **self._light(n))
+            for n in range(len(self.photos))
+        ]
+        relit_up_to = self.recovery.reliable.shape[1] / region.width if self.recovery else 0
+        for n, scale in enumerate(farther + closer):
+            own = math.isclose(scale, native)
+            if scale > relit_up_to or own:
+                photo = n % len(self.photos)
+                side = 224 if scale <= native * 1.01 else 192
+                plans.append(
+                    _plan(
+                        Kind.PHOTO if own else Kind.ZOOM,
+                        region,
+                        scale,
+                        side,
+                        photo=photo,
+                        **self._light(photo),
+                    )
+                )
+        if self.recovery:
+            return plans + self._relit(
+                [*farther, working, *_steps(working, relit_up_to)], SET_BUDGET - len(plans)
+            )
+        for scale in working * np.array([2, 2.83, 4]):
+            if scale <= native * 1.1:  # a crop may come from anywhere
+                plans += [_plan(Kind.ZOOM, region, scale, 176, 0.15 + 0.7 * np.array(at)) for at in CORNERS]
+        return [
+            *plans,
+            _plan(Kind.GUESS, region, working, 208, contrast=1.8),
+            _plan(Kind.GUESS, region, working, 208, blur=1.8),
+        ]
+
+    def _light(self, photo: int) -> dict[str, float]:
+        return self.lights[photo]._asdict() if self.lights else {}
+
+    def _relit(self, scales: list[float], budget: int) -> list[Plan]:
+        """The paper's four lights at every distance; then other lights, on other parts, while views are left."""
+        plans = [
+            _plan(Kind.RELIT, self.region, s, 160, **light._asdict()) for s in scales for light in VIRTUAL
+        ]
+        places = cycle([*CORNERS, (0.5, 0.5)])
+        for turn in range(len(OTHER_LIGHTS)):
+            for n, scale in enumerate(reversed(scales)):
+                light = OTHER_LIGHTS[(turn + 3 * n) % len(OTHER_LIGHTS)]
+                plans.append(_plan(Kind.RELIT, self.region, scale, 160, next(places), **light._asdict()))
+        return plans[:budget]
+
+    def view(self, plan: Plan) -> View:
+        if plan.kind == Kind.RELIT:
+            return self._rendered(plan)
+        pixels = self.photos[int(plan.photo)].window(plan.box, plan.scale)
+        if plan.contrast != 1:  # a lower light deepens the shading, and shadows clip at black
+            linear = to_linear(pixels)
+            shading = to_grey(linear)[..., None] + 1e-6
+            pixels = to_srgb(linear / shading * (shading.mean() + plan.contrast * (shading - shading.mean())))
+        if plan.blur:
+            pixels = ndimage.gaussian_filter(pixels, (plan.blur, plan.blur, 0))
+        return View(plan, pixels)
+
+    def _rendered(self, plan: Plan) -> View:
+        assert self.recovery
+        light, mask = Light(plan.tilt, plan.slant), self.recovery.reliable
+        with self._rendering:
+            if light not in self._renders:
+                self._renders[light] = render(self.recovery.surface, light, ambient=0.03)
+        scale = mask.shape[1] / self.region.width
+        moved = plan.box._replace(left=plan.left - self.region.left, top=plan.top - self.region.top)
+        left, top, width, height = moved.scaled(scale, scale).whole()
+        part = np.s_[top : top + height, left : left + width]
+        pixels = to_srgb(from_distance(self._renders[light][part], scale / plan.scale))
+        if mask[part].mean() > 0.5:
+            trusted = from_distance(mask[part][..., None].astype(np.float32), scale / plan.scale)[..., 0]
+            return View(plan, pixels, trusted > 0.5)
+        return View(plan, pixels)

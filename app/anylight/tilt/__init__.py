@@ -1,0 +1,1 @@
+"""Estimators of a query's light."""

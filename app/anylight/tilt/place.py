@@ -1,0 +1,47 @@
+"""Find where in a captured patch a query lies, whatever its light."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import fft, ndimage
+
+from anylight.arrays import Array
+from anylight.imaging.filters import local_mean
+
+
+class Place(NamedTuple):
+    top: int
+    left: int
+    strength: float  # the best place's fit over the best fit elsewhere
+
+
+def detail(planes: Array) -> Array:
+    """(planes, rows, columns) without slow changes, and at one strength everywhere, so no edge outvotes the rest."""
+    fine = np.stack([ndimage.gaussian_filter(plane, 0.6) - local_mean(plane, 3) for plane in planes])
+    energy = local_mean((fine**2).sum(axis=0), 6)
+    return np.asarray(fine / np.sqrt(energy + 0.1 * energy.mean() + 1e-20))
+
+
+class Finder:
+    """Searches `basis`, (planes, rows, columns), for the shift at which a mix of its planes is the query."""
+
+    def __init__(self, basis: Array) -> None:
+        self.shape = basis.shape[1:]
+        self.padded = tuple(fft.next_fast_len(extent, True) for extent in self.shape)
+        fine = detail(basis).reshape(len(basis), -1)
+        # With uncorrelated planes, a least-squares fit's worth is the sum of the squared correlations.
+        strengths, axes = np.linalg.eigh(fine @ fine.T)
+        fine = (axes / np.sqrt(strengths + 0.02 * strengths.sum() + 1e-20)).T @ fine
+        self.spectra = fft.rfft2(fine.reshape(basis.shape), self.padded)
+
+    def find(self, query: Array) -> Place | None:
+        room = [extent - own + 1 for extent, own in zip(self.shape, query.shape, strict=True)]
+        if min(room) < 1 or min(query.shape) < 24:
+            return None
+        spectrum = np.conj(fft.rfft2(detail(query[None])[0], self.padded))
+        fit = (fft.irfft2(self.spectra * spectrum, self.padded) ** 2).sum(axis=0)
+        top, left = map(int, np.unravel_index(np.argmax(fit[: room[0], : room[1]]), room))
+        best = fit[top, left]
+        # Shifts that wrap round are no answers, but they show what chance gives.
+        fit[np.ix_(*((at + np.arange(-6, 7)) % n for at, n in zip((top, left), fit.shape, strict=True)))] = 0
+        return Place(top, left, float(best / (fit.max() + 1e-20)))

@@ -1,0 +1,110 @@
+"""The network's 8-bit ranges, and the discriminants that remove the light."""
+
+from argparse import Namespace
+from functools import cache, partial
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+from common import in_parallel, kept, ship
+from materials import material
+from scipy import linalg
+
+from anylight import fitted
+from anylight.arrays import Array
+from anylight.imaging.colour import to_grey, to_image
+from anylight.imaging.filters import flatten
+from anylight.methods import graph, weights
+from anylight.methods.invariant import measure, spectral_features
+from anylight.methods.network import Network, to_levels
+
+MATERIALS = 3000
+SIZES = (128, 144, 160, 176, 192, 208)  # one photograph of each, so that size is a nuisance too
+
+
+def _shoot(scans: list[Path], number: int) -> list[tuple[Array, tuple[float, float]]]:
+    subject, rng = material(number, scans), np.random.default_rng([number, 2])
+    shots = [subject.shoot(rng, size) for size in SIZES]
+    return [(np.asarray(to_image(pixels)), (light.tilt, light.slant)) for pixels, light in shots]
+
+
+def renders(options: Namespace) -> list[tuple[Array, tuple[float, float]]]:
+    work = partial(_shoot, options.scans)
+    groups = kept(options.work / "renders.pickle", lambda: in_parallel(work, range(MATERIALS), "rendering"))
+    return [shot for group in groups for shot in group]
+
+
+def fit_ranges(options: Namespace) -> None:
+    session = onnxruntime.InferenceSession(graph.float_graph(weights.read(options.model)))
+    seen: dict[str, list[Array]] = {output.name: [] for output in session.get_outputs()}
+    for pixels, _ in renders(options)[:1200:7]:
+        levels = to_levels(flatten(to_grey(pixels / np.float32(255)))).astype(np.float32)
+        tensors = session.run(None, {"grey": (levels[None, None] - graph.GREY_ZERO) / 255})
+        for values, tensor in zip(seen.values(), tensors, strict=True):
+            values.append(tensor.ravel()[::23].copy())
+    ship(
+        "ranges",
+        {
+            name: np.percentile(np.concatenate(v), [0.01, 99.99]).astype(np.float32)
+            for name, v in seen.items()
+        },
+    )
+
+
+@cache
+def network(model: Path | None) -> Network:
+    return Network(model, fitted.load("ranges"))
+
+
+def _measure(model: Path | None, pixels: Array) -> tuple[Array, Array]:
+    return measure(network(model), to_grey(pixels / np.float32(255)))
+
+
+def measured(options: Namespace) -> tuple[Array, Array, Array]:
+    """Every render's features, polar spectrum, and light."""
+
+    def make() -> tuple[Array, Array, Array]:
+        pictures, lights = zip(*renders(options), strict=True)
+        features, polar = zip(
+            *in_parallel(partial(_measure, options.model), pictures, "measuring"), strict=True
+        )
+        return np.concatenate(features), np.concatenate(polar), np.array(lights)
+
+    return kept(options.work / "measured.pickle", make)
+
+
+def discriminant(values: Array, outputs: int, shrink: float) -> Array:
+    """The directions in which materials differ most, measured against how one material's photographs differ."""
+    spread = (values.std(axis=0) + values.std(axis=0).mean()) / 2
+    groups = ((values - values.mean(axis=0)) / spread).reshape(-1, len(SIZES), values.shape[1]).astype(float)
+    means = groups.mean(axis=1)
+    within = (groups - means[:, None]).reshape(values.shape)
+    noise = within.T @ within / (len(within) - len(means))
+    noise += shrink * np.trace(noise) / len(noise) * np.eye(len(noise))
+    last = len(noise) - 1
+    ratios, axes = linalg.eigh(
+        means.T @ means / len(means), noise, subset_by_index=(last + 1 - outputs, last)
+    )
+    return (axes * np.sqrt(ratios / (1 + ratios)) / spread[:, None])[:, ::-1]
+
+
+def fit_projection(options: Namespace) -> None:
+    features, polar, lights = measured(options)
+    spectral = spectral_features(polar)
+    spectrum = discriminant(spectral, 64, 0.003)
+    projected = spectral @ spectrum
+    spectrum *= np.sqrt(0.75 / np.median(((projected[100:] - projected[:-100]) ** 2).sum(axis=1)))
+
+    centred, doubled = (features - features.mean(axis=0)).astype(float), np.radians(2 * lights[:, 0])
+    gram = centred.T @ centred
+    gram += 0.05 * np.trace(gram) / len(gram) * np.eye(len(gram))
+    light = np.linalg.solve(gram, centred.T @ np.stack([np.cos(doubled), np.sin(doubled)], axis=1))
+    ship(
+        "projection",
+        {
+            "shape_mean": features.mean(axis=0),
+            "shape": np.hstack([discriminant(features, 192, 0.3), light]),
+            "spectrum_mean": spectral.mean(axis=0),
+            "spectrum": spectrum,
+        },
+    )

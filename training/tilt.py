@@ -1,0 +1,68 @@
+"""The small network that scores the light's axes."""
+
+from argparse import Namespace
+
+import numpy as np
+from common import ship
+from projection import measured
+
+from anylight import fitted
+from anylight.arrays import Array
+from anylight.methods.spectrum import DIRECTIONS, RINGS
+from anylight.surface.lights import angle_between
+from anylight.tilt import blind
+
+EPOCHS, BATCH, HIDDEN, HELD_OUT = 14, 64, (96, 48), 900
+
+
+def _mirrored(cues: Array) -> Array:
+    polar = cues[:, :-2].reshape(-1, RINGS, DIRECTIONS)[..., -np.arange(DIRECTIONS)]
+    return np.hstack([polar.reshape(len(cues), -1), cues[:, -2:] * np.float32([1, -1])])
+
+
+def _gradients(weights: dict[str, Array], cues: Array, tilts: Array) -> dict[str, Array]:
+    """Of the cross-entropy with a narrow bell round the true axis."""
+    values = blind.inputs(cues)
+    first, second, chances = blind.layers(values, weights)
+    target = np.exp(-(((blind.AXES - tilts[:, None] + 90) % 180 - 90) ** 2) / (2 * 4.5**2))
+    error = ((chances - target / target.sum(axis=1, keepdims=True)).ravel() / len(cues)).astype(np.float32)
+    at_second = np.outer(error, weights["w3"]) * (second > 0)
+    at_first = at_second @ weights["w2"].T * (first > 0)
+    return {
+        "w1": values.reshape(len(first), -1).T @ at_first,
+        "b1": at_first.sum(axis=0),
+        "w2": first.T @ at_second,
+        "b2": at_second.sum(axis=0),
+        "w3": error @ second,
+    }
+
+
+def fit_tilt(options: Namespace) -> None:
+    features, polar, lights = measured(options)
+    projection, rng = fitted.load("projection"), np.random.default_rng(0)
+    guess = (features - projection["shape_mean"]) @ projection["shape"][:, -2:]
+    measured_cues = np.hstack([np.log(polar).reshape(len(polar), -1), guess])
+    cues = np.vstack([measured_cues[HELD_OUT:], _mirrored(measured_cues[HELD_OUT:])])
+    tilts = np.concatenate([lights[HELD_OUT:, 0], -lights[HELD_OUT:, 0]])
+
+    shapes = {"w1": (blind.inputs(cues[:1]).shape[2], HIDDEN[0]), "w2": HIDDEN, "w3": HIDDEN[1:]}
+    weights = {
+        name: rng.standard_normal(shape, np.float32) / shape[0] ** 0.5 for name, shape in shapes.items()
+    }
+    weights |= {"b1": np.zeros(HIDDEN[0], np.float32), "b2": np.zeros(HIDDEN[1], np.float32)}
+    means, squares = ({name: np.zeros_like(w) for name, w in weights.items()} for _ in range(2))
+    steps = EPOCHS * len(cues) // BATCH
+    for step in range(steps):  # Adam, with weight decay and a rate that rises and falls
+        rate = 2e-3 * min(step / 200, 1 - step / steps)
+        batch = rng.integers(len(cues), size=BATCH)
+        for name, gradient in _gradients(weights, cues[batch], tilts[batch]).items():
+            means[name] += 0.1 * (gradient - means[name])
+            squares[name] += 0.005 * (gradient**2 - squares[name])
+            weights[name] -= rate * (means[name] / (np.sqrt(squares[name]) + 1e-7) + 0.15 * weights[name])
+    ship("tilt", weights)
+
+    found = [blind.estimate(cue).tilt for cue in measured_cues[:HELD_OUT]]
+    errors = [
+        90 if t is None else angle_between(t, true, 180) for t, true in zip(found, lights[:, 0], strict=False)
+    ]
+    print(f"tilt: median error {np.median(errors):.1f}° on held-out renders")
