@@ -1,0 +1,105 @@
+"""Put the service together."""
+
+import logging
+import threading
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+from typing import Any
+
+from anyio import to_thread
+from fastapi import FastAPI
+from fastapi.middleware.cors import CORSMiddleware
+from starlette.types import ASGIApp
+
+from anylight.api import keys, pictures, problems, records, site, uploads
+from anylight.api.access import Access
+from anylight.api.observe import Observe
+from anylight.catalogue.capacity import LONGEST_QUEUE
+from anylight.catalogue.catalogue import Catalogue
+from anylight.errors import AnylightError
+from anylight.settings import Settings
+
+log = logging.getLogger(__name__)
+DESCRIPTION = """Find a material from one photograph under any light, and tell where the light came from.
+
+**Tilt** is in degrees anticlockwise from the right of the picture as displayed: 0 right, 90 top.
+**Slant** is in degrees from the camera axis. Errors are RFC 9457 problems."""
+
+
+def _catch_up(catalogue: Catalogue, stopping: threading.Event) -> None:
+    """After an upgrade, describe the old samples again while searches go on."""
+    waiting = catalogue.outdated()
+    for done, sample_id in enumerate(waiting):
+        if stopping.is_set():
+            return
+        if done % 100 == 0:
+            log.info("Describing samples again: %d of %d", done, len(waiting))
+        try:
+            catalogue.reindex(sample_id)
+        except AnylightError as error:
+            log.warning("Sample %d was not described again: %s", sample_id, error)
+
+
+def _complete(schema: dict[str, Any]) -> None:
+    """Add what lives outside the routes: the errors' shape and the key."""
+    schema["components"]["schemas"]["Problem"] = problems.Problem.model_json_schema()
+    key = {"type": "http", "scheme": "bearer", "description": "Not needed on loopback, unless one is set."}
+    schema["components"]["securitySchemes"] = {"key": key}
+    schema["security"] = [{"key": []}, {}]
+
+
+def create_app(catalogue: Catalogue | None = None) -> ASGIApp:
+    """Serve a catalogue, by default that of the `ANYLIGHT_*` variables, and close it on shutdown."""
+    served = catalogue or Catalogue(settings=Settings.load())
+    settings = served.settings
+    served.network.load()
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        # Queued requests each hold a thread, and must leave some for /healthz.
+        to_thread.current_default_thread_limiter().total_tokens = (
+            2 * (LONGEST_QUEUE + 2 * settings.threads) + 16
+        )
+        stopping = threading.Event()
+        (upgrade := threading.Thread(target=_catch_up, args=(served, stopping))).start()
+        yield
+        stopping.set()
+        upgrade.join()
+        served.close()
+
+    app = FastAPI(
+        title="anylight",
+        version=version("anylight"),
+        description=DESCRIPTION,
+        docs_url=None,
+        redoc_url=None,
+        lifespan=lifespan,
+        responses=problems.RESPONSES,
+        separate_input_output_schemas=False,
+        generate_unique_id_function=lambda route: route.name,
+        telemetry={"tracing": False, "metrics": False, "logs": False},
+        form_limits={
+            "max_files": settings.max_set_images + 1,
+            "max_fields": 2 * settings.max_set_images + settings.max_tags + 16,
+            "max_part_size": settings.max_metadata_kb + 1 << 10,
+        },
+    )
+    app.state.catalogue = served
+    app.include_router(uploads.router, max_body_size=settings.max_upload_mb << 20)
+    for router in (records.router, pictures.router, site.router):
+        app.include_router(router, max_body_size=settings.max_metadata_kb + 1024 << 10)
+    site.mount_assets(app)
+    problems.install(app)
+    app.add_middleware(Access, settings=settings, full_key=keys.full_key_digest(settings))
+    if settings.allowed_origins:
+        origins = [origin.lower() for origin in settings.allowed_origins]
+        app.add_middleware(CORSMiddleware, allow_origins=origins, allow_methods=["*"], allow_headers=["*"])
+    generate = app.openapi
+
+    def openapi() -> dict[str, Any]:
+        _complete(schema := generate())
+        return schema
+
+    app.openapi = openapi  # type: ignore[method-assign]
+    return Observe(app, settings)

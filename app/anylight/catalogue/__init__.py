@@ -1,0 +1,1 @@
+"""The use cases: add, search, compare, edit, group, reindex."""

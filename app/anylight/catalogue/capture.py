@@ -1,0 +1,149 @@
+"""From a sample's files to the subject that views are made of."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from anylight.catalogue.results import Capture, Fit
+from anylight.errors import InvalidInputError, about
+from anylight.imaging import decode
+from anylight.imaging.box import Box
+from anylight.imaging.colour import to_grey, to_linear
+from anylight.imaging.filters import centre, resized
+from anylight.imaging.header import Header
+from anylight.imaging.upload import Upload
+from anylight.methods.query import check_not_blank, prepare, working_view
+from anylight.methods.views import Subject
+from anylight.surface.checks import better_lights
+from anylight.surface.lights import Light
+from anylight.surface.stereo import recover
+
+KEPT_SIDE = 2048  # a photograph is halved once its short side is twice this
+MODEL_SIDE = 1024  # the long side of the surface that views are rendered from
+MOST_READINGS = 24e6  # images times pixels that photometric stereo takes at once
+
+
+class Reading(NamedTuple):
+    subject: Subject
+    fit: Fit | None = None
+    warnings: Sequence[str] = ()
+    better_lights: list[Light] | None = None
+
+
+class Files(NamedTuple):
+    """A sample's originals, not yet decoded."""
+
+    capture: Capture
+    uploads: Sequence[Upload]
+    headers: Sequence[Header]
+    model_side: int = MODEL_SIDE
+
+    @property
+    def crop(self) -> Box | None:
+        return Box(*self.capture.crop) if self.capture.crop else None
+
+    @property
+    def lights(self) -> list[Light]:
+        known = [image for image in self.capture.images if image.tilt is not None]
+        return [Light(image.tilt or 0, math.nan if image.slant is None else image.slant) for image in known]
+
+    def _model_scale(self, box: Box) -> float:
+        readings = box.width * box.height * len(self.uploads)
+        return min(
+            1, self.model_side / max(box.width, box.height, 1), math.sqrt(MOST_READINGS / max(readings, 1))
+        )
+
+    def memory(self) -> int:
+        decoding = max(decode.memory(header, KEPT_SIDE, self.crop) for header in self.headers)
+        if self.capture.kind == "exemplar":
+            return decoding + (24 << 20)
+        first = self.headers[0]
+        box = self.crop or Box(0, 0, first.width, first.height)
+        area = min(box.width * box.height, first.width * first.height)
+        kept = 3 * min(area, decode.MOST_PIXELS) * (16 if first.deep else 5)
+        renders = 144 if self.model_side <= MODEL_SIDE else 0
+        return int(
+            decoding + kept + area * self._model_scale(box) ** 2 * (20 * len(self.uploads) + 100 + renders)
+        )
+
+    def read(self) -> Reading:
+        if self.capture.kind == "set":
+            return self._read_set()
+        with about(self.uploads[0].filename):
+            picture, _ = decode.decode(self.uploads[0], self.headers[0], KEPT_SIDE, self.crop)
+            return Reading(Subject([prepare(picture)[0]], self.lights))
+
+    def _read_set(self) -> Reading:
+        lights, linear = self.lights, self.capture.encoding == "linear"
+        shown, photos, tags = _spread(lights), [], []
+        side, region, scale, images = KEPT_SIDE, Box(0, 0, 0, 0), 1.0, np.empty(0, np.float32)
+        for n, (upload, header) in enumerate(zip(self.uploads, self.headers, strict=True)):
+            with about(upload.filename):
+                # A camera that points down tags its shots at random, so the first tag turns them all.
+                picture, tag = decode.decode(
+                    upload,
+                    header,
+                    KEPT_SIDE if n in shown else side,
+                    self.crop,
+                    orientation=tags[0] if tags else None,
+                    linear=linear,
+                )
+                if not n:
+                    region, scale, frame = picture.region, self._model_scale(picture.region), picture.covers
+                    side = math.ceil(frame.short * scale)
+                elif picture.covers != frame:
+                    raise InvalidInputError(
+                        "It lies the other way round from the first image. Turn them alike."
+                    )
+                picture = picture.within(region)
+                check_not_blank(picture, working_view(picture))
+            tags.append(tag)
+            photos += [picture] * (n in shown)
+            pixels = to_linear(picture.window(region, scale))
+            images = images if n else np.empty((len(lights), *pixels.shape), np.float32)
+            images[n] = pixels
+        recovery = recover(images, lights)
+        step = max(1, min(images.shape[1:3]) // 400)
+        middles = (centre(to_grey(centre(image, 256 * step)), 256 * step) for image in images)
+        grey = np.stack([resized(middle, len(middle) // step, middle.shape[1] // step) for middle in middles])
+        integrability, better = better_lights(grey, lights)
+        _check_distinct(grey, self.uploads)
+        fit = Fit(
+            residual=recovery.residual, reliable=float(recovery.reliable.mean()), integrability=integrability
+        )
+        warnings = ["The images' orientation tags differ, so the first image's was used for all."] * (
+            len(set(tags)) > 1
+        )
+        if integrability < 0.7 or (recovery.residual or 0) > 0.08:
+            warnings.append(
+                "The surface model fits poorly. The sample may be flat or glossy; or check the lights, "
+                "the encoding, and that nothing moved between shots."
+            )
+        return Reading(Subject(photos, [lights[n] for n in shown], recovery), fit, warnings, better)
+
+
+def _spread(lights: Sequence[Light]) -> list[int]:
+    """Up to four lights, a quarter turn apart and neither overhead nor grazing, whose photographs are indexed."""
+    if len(lights) <= 4:
+        return list(range(len(lights)))
+    chosen: list[int] = []
+    for tilt in (0, 90, 180, 270):
+        others = (n for n in range(len(lights)) if n not in chosen)
+        chosen.append(
+            max(others, key=(np.array([light.vector for light in lights]) @ Light(tilt, 50).vector).item)
+        )
+    return sorted(chosen)
+
+
+def _check_distinct(grey: np.ndarray, uploads: Sequence[Upload]) -> None:
+    """The same picture saved twice, even in two formats, differs far less than two lights make it."""
+    flat = (grey / (grey.mean(axis=(1, 2), keepdims=True) + 1e-9)).reshape(len(grey), -1).astype(float)
+    gram = flat @ flat.T
+    gaps = np.diag(gram)[:, None] + np.diag(gram) - 2 * gram + np.diag(np.full(len(gram), np.inf))
+    a, b = np.unravel_index(np.argmin(gaps), gaps.shape)
+    if gaps[a, b] <= 1e-6 or (len(grey) <= 8 and gaps[a, b] < 0.015 * np.median(gaps)):
+        raise InvalidInputError(
+            f"{uploads[a].filename} and {uploads[b].filename} are the same picture. Give one for each light."
+        )

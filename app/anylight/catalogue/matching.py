@@ -1,0 +1,94 @@
+"""The one retrieve-then-re-rank path: the index gives a short list, and its stored vectors decide."""
+
+from collections.abc import Callable, Iterable, Sequence
+
+import numpy as np
+import sqlalchemy as sa
+
+from anylight.catalogue.core import Core, calibration
+from anylight.catalogue.results import Match
+from anylight.catalogue.scoring import RIVALS, SURE, Ranking
+from anylight.methods.contract import Look, Method
+from anylight.store import records
+from anylight.timing import stage
+
+FIRST_HITS = 64  # vectors asked of the index
+COLOUR_HITS = 2048  # the most that are asked for on colour's account
+
+
+def best_of(rankings: Iterable[Ranking]) -> Ranking | None:
+    """The look that is likeliest to have seen something known."""
+    return max(rankings, key=lambda ranking: ranking.known, default=None)
+
+
+def until_sure(
+    rounds: Iterable[list[Look]], rank: Callable[[list[Look]], Ranking | None]
+) -> tuple[Look, Ranking | None]:
+    """The look that decides, and its ranking; None if there is nothing to rank."""
+    rankings: list[Ranking] = []
+    remaining = iter(rounds)
+    while not rankings or max(ranking.scores[0] for ranking in rankings) < SURE:
+        with stage("describe_query"):
+            looks = next(remaining, None)
+        if looks is None:
+            break
+        if (ranking := rank(looks)) is None:
+            return looks[0], None
+        rankings.append(ranking)
+    best = max(rankings, key=lambda ranking: ranking.known)
+    return best.look, best
+
+
+class Matching(Core):
+    def _rank(
+        self,
+        connection: sa.Connection,
+        method: Method,
+        looks: Sequence[Look],
+        top_k: int,
+        tags: Sequence[str] = (),
+        colour: bool = True,
+        without_class: int = 0,
+    ) -> Ranking | None:
+        """Widen the short list until it has enough classes, and none outside it could win on colour."""
+        hits, wanted, fit = FIRST_HITS, max(top_k, RIVALS + 2), calibration(method.name)
+        while True:
+            with stage("index"):
+                queries = np.concatenate([look.description.vectors for look in looks])
+                nearest = self.index.nearest(connection, method, queries, hits // min(len(looks), 2), tags)
+            with stage("rerank"):
+                entries = self._entries(connection, nearest.samples, method)
+                entries = entries.where(entries.classes != without_class) if without_class else entries
+                best = best_of(fit.rank(look, entries, colour) for look in looks if len(entries.samples))
+            if best and len(looks) > 1:  # the list was shared: settle the winner on one of its own
+                looks = [best.look]
+                continue
+            enough = best and len(best.rows) >= wanted
+            if nearest.complete or (
+                best and enough and (hits >= COLOUR_HITS or best.distances[0] <= nearest.reach)
+            ):
+                return best
+            hits *= 4
+
+    def _matches(
+        self, connection: sa.Connection, ranking: Ranking, order: Sequence[int], scores: Sequence[float]
+    ) -> list[Match]:
+        """Positions in a ranking as matches. A sample deleted just now is left out."""
+        owners = ranking.entries.samples
+        ids = owners[ranking.rows[order]].tolist()
+        rows = records.samples_by_id(connection, ids)
+        return [
+            Match(
+                label=row.label,
+                class_id=row.class_id,
+                sample_id=row.id,
+                view=int(ranking.rows[n] - np.argmax(owners == row.id)),
+                score=round(score, 4),
+                distance=float(f"{ranking.distances[n]:.5g}"),
+                tags=records.tags_of(row),
+                metadata=row.metadata,
+                thumbnail_url=self._thumbnail_url(row.id),
+            )
+            for n, sample_id, score in zip(order, ids, scores, strict=True)
+            if (row := rows.get(sample_id))
+        ]

@@ -1,0 +1,58 @@
+"""A suite: what to add, and the queries with their true answers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from anylight.catalogue.sheets import pictures_in, read_sheet, visible
+from anylight.errors import InvalidInputError, about
+from anylight.imaging.upload import Upload
+
+
+class Shot(NamedTuple):
+    role: str  # `exemplar`, `set` or `query`
+    label: str
+    file: Upload
+    tilt: float | None = None
+    slant: float | None = None
+
+
+@dataclass(frozen=True)
+class Suite:
+    name: str
+    shots: Sequence[Shot]
+
+    def having(self, role: str, label: str | None = None) -> list[Shot]:
+        return [shot for shot in self.shots if shot.role == role and label in (None, shot.label)]
+
+
+def _from_sheet(path: Path) -> list[Shot]:
+    shots = []
+    for row in read_sheet(path, Shot._fields):
+        with about(row.where):
+            role = row.cells.get("role", "").lower()
+            if role not in ("exemplar", "set", "query") or "label" not in row.cells:
+                raise InvalidInputError("Each row needs a `label`, and a `role` of exemplar, set or query.")
+            shots.append(
+                Shot(role, row.cells["label"], Upload.of(row.file), row.angle("tilt"), row.angle("slant"))
+            )
+    return shots
+
+
+def _from_folders(path: Path) -> list[Shot]:
+    """A folder per class: its first picture by name is the exemplar, and the others are queries."""
+    return [
+        Shot("query" if n else "exemplar", folder.name, Upload.of(file))
+        for folder in filter(Path.is_dir, visible(path))
+        for n, file in enumerate(pictures_in(folder))
+    ]
+
+
+def read_suite(path: Path) -> Suite:
+    suite = Suite(path.resolve().stem, _from_folders(path) if path.is_dir() else _from_sheet(path))
+    if not 0 < len(suite.having("query")) < len(suite.shots):
+        raise InvalidInputError(
+            f"{path} needs both something to add and queries. In a folder, give each class a folder of two or more pictures."
+        )
+    return suite

@@ -1,0 +1,50 @@
+"""Copy a catalogue from SQLite to PostgreSQL, with its ids and vectors."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+
+import sqlalchemy as sa
+
+from anylight.errors import ConflictError
+from anylight.methods.contract import Method
+from anylight.store.database import Database
+from anylight.store.index import Index, unpack
+from anylight.store.tables import chunks, classes, samples, tags, vectors
+
+
+def copy_catalogue(
+    source: Database,
+    target: Database,
+    index: Index,
+    methods: Mapping[str, Method],
+    progress: Callable[[Sequence[int]], Iterable[int]] = iter,
+) -> int:
+    """One snapshot into one transaction: it arrives whole or not at all."""
+    with source.read() as reading, target.write() as writing:
+        if writing.scalar(sa.select(samples.c.id).limit(1)):
+            raise ConflictError("The PostgreSQL database holds samples already. Name an empty one.")
+        reading.exec_driver_sql("BEGIN")
+        for table in (classes, samples, tags):
+            for rows in reading.execute(table.select()).mappings().partitions(1000):
+                writing.execute(table.insert(), [dict(row) for row in rows])
+        # HNSW graphs are built many times faster after the rows are in than row by row.
+        graphs = writing.exec_driver_sql(
+            "SELECT indexname, indexdef FROM pg_indexes WHERE tablename = 'neighbours' AND indexdef ~ 'hnsw' AND schemaname = current_schema"
+        ).all()
+        for name, _ in graphs:
+            writing.exec_driver_sql(f"DROP INDEX {name}")
+        ids = reading.scalars(sa.select(samples.c.id)).all()
+        for sample_id in progress(ids):
+            for table in (chunks, vectors):
+                for row in reading.execute(table.select().where(table.c.sample_id == sample_id)):
+                    writing.execute(table.insert(), row._asdict())
+                    if table is vectors and row.version == (method := methods[row.method]).version:
+                        index.stored(writing, sample_id, method, unpack(row.vectors, method))
+        writing.exec_driver_sql(
+            "SET LOCAL maintenance_work_mem = '1GB'; SET LOCAL max_parallel_maintenance_workers = 0"
+        )
+        for _, definition in graphs:
+            writing.exec_driver_sql(definition)
+        for name, last in reading.exec_driver_sql("SELECT name, seq FROM sqlite_sequence WHERE seq > 0"):
+            writing.execute(sa.select(sa.func.setval(sa.func.pg_get_serial_sequence(name, "id"), last)))
+        writing.exec_driver_sql("ANALYZE")
+        return len(ids)
