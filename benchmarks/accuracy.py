@@ -10,12 +10,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-import suites
-from peer import WORK, Peer
 
+import suites
 from anylight import Catalogue, Settings
 from anylight.evaluation.run import ask, filled, in_threads
 from anylight.evaluation.suite import Suite, read_suite
+from peer import WORK, Peer
 
 SETTINGS = Settings()
 REAL = ("light", "view", "distance", "phone", "colourways", "photex")
@@ -99,7 +99,7 @@ def variants():
 
 
 def customer():
-    """Each part takes every third `view` query and every second `phone` query."""
+    """Each part takes a random third of the `view` queries and half of the `phone` ones."""
     parts = defaultdict(lambda: ([], []))
 
     def add(name, suite, catalogue):
@@ -111,7 +111,7 @@ def customer():
     for source, every in ((real("view"), 3), (real("phone"), 2)):
         with filled(source, SETTINGS) as catalogue:
             for n, (name, fault) in enumerate(suites.customer_faults(options.data).items()):
-                add(name, suites.changed(source, fault, every=every, start=n % every), catalogue)
+                add(name, suites.changed(source, fault, every=every, seed=n), catalogue)
         marked = suites.changed(source, suites.watermark_or_border, ("exemplar",), every)
         with filled(marked, SETTINGS) as catalogue:
             add("exemplars with borders or watermarks", marked, catalogue)
@@ -164,7 +164,7 @@ def unknown():
 
 
 def tilt():
-    for suite in (suites.turned(real("light")), suites.test_renders(options.data)):
+    for suite in (suites.turned(real("light")), *suites.scan_renders(options.data)):
         with filled(suite, SETTINGS) as catalogue:
             errors, confidence = np.array(
                 [(o.tilt_error, o.result.light.confidence) for o in ask(catalogue, suite)]

@@ -9,7 +9,7 @@ from PIL import Image, ImageDraw, ImageFilter, ImageOps
 from anylight.evaluation.suite import Shot, Suite
 from anylight.imaging.colour import encode, to_image, to_linear, to_srgb
 from anylight.imaging.upload import Upload
-from anylight.surface.camera import photograph, random_light, read_surface, shaken
+from anylight.surface.camera import photograph, random_light, read_surface, shaken, studio
 from anylight.surface.generate import generate, log_uniform
 from anylight.surface.lights import Light
 
@@ -31,10 +31,11 @@ def saved(image, name="picture", kind="BMP", **options):
     return Upload(name, file.getvalue())
 
 
-def changed(suite, change, roles=("query",), every=1, start=0):
-    """`change(image, rng)` on some roles' pictures, keeping every so-many-th query."""
-    rng = np.random.default_rng(0)
-    shots = [shot for shot in suite.shots if shot.role != "query"] + suite.having("query")[start::every]
+def changed(suite, change, roles=("query",), every=1, seed=0):
+    """`change(image, rng)` on some roles' pictures, keeping a random one in `every` of the queries."""
+    rng, queries = np.random.default_rng(seed), suite.having("query")
+    kept = np.sort(rng.permutation(len(queries))[::every]) if every > 1 else range(len(queries))
+    shots = [shot for shot in suite.shots if shot.role != "query"] + [queries[n] for n in kept]
     return Suite(
         suite.name,
         [
@@ -178,5 +179,11 @@ def generated(classes, size=200):
     return rendered("generated", (generate(seed, 512) for seed in range(classes)), 1, size)
 
 
-def test_renders(data):
-    return rendered("test surfaces", map(read_surface, scans(data)), 6)
+def scan_renders(data):
+    """The `test` scans with their colour: as a rig takes them at the papers' slants, and hand-held."""
+    rng, surfaces = np.random.default_rng(0), [read_surface(path) for path in scans(data)]
+    shots = [shot("exemplar", n, studio(s[:224, :224], Light(30, 45), rng)) for n, s in enumerate(surfaces)]
+    for n, surface in enumerate(surfaces):
+        for light in (Light(rng.uniform(0, 360), slant) for slant in (45, 60, 75) * 2):
+            shots.append(shot("query", n, studio(surface[-224:, -224:], light, rng), light))
+    return Suite("`test` scans on a rig", shots), rendered("`test` scans, hand-held", surfaces, 6)

@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from materials import train_scans
 from tqdm import tqdm
 
 from anylight import fitted
 from anylight.arrays import Array
+from materials import train_scans
 
 
 def arguments() -> argparse.Namespace:

@@ -6,8 +6,6 @@ from pathlib import Path
 
 import numpy as np
 import onnxruntime
-from common import in_parallel, kept, ship
-from materials import material
 from scipy import linalg
 
 from anylight import fitted
@@ -17,6 +15,8 @@ from anylight.imaging.filters import flatten
 from anylight.methods import graph, weights
 from anylight.methods.invariant import measure, spectral_features
 from anylight.methods.network import Network, to_levels
+from common import in_parallel, kept, ship
+from materials import material
 
 MATERIALS = 3000
 SIZES = (128, 144, 160, 176, 192, 208)  # one photograph of each, so that size is a nuisance too

@@ -6,9 +6,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from common import in_parallel, kept, ship
-from materials import Material, material
-from projection import MATERIALS, network
 from scipy import optimize, special
 
 from anylight import fitted
@@ -24,13 +21,16 @@ from anylight.methods.invariant import Invariant
 from anylight.methods.query import working_view
 from anylight.methods.reciprocal import Reciprocal
 from anylight.methods.views import Subject
-from anylight.surface.camera import photograph, studio
+from anylight.surface.camera import studio
 from anylight.surface.generate import log_uniform
 from anylight.surface.lights import Light
 from anylight.surface.stereo import recover
+from common import in_parallel, kept, ship
+from materials import Material, material
+from projection import MATERIALS, network
 
 CLASSES, BACKGROUND, SETS = 900, 300, 40
-SIZES = (1, 1, 3, 10, 30, 100, 300, 900)
+SIZES = (1, 3, 10, 30, 100, 300, 900)
 
 
 class Shots(NamedTuple):
@@ -55,12 +55,20 @@ def _set_of(subject: Material, rng: np.random.Generator) -> Subject:
 
 
 def _shoot(scans: list[Path], model: Path | None, number: int) -> dict[str, Shots]:
-    """Materials that the projection has not seen. Queries are at another distance half of the time."""
+    """Materials that the projection has not seen. One query is hand-held; one is as careful as the exemplar."""
     subject, rng = material(MATERIALS + number, scans), np.random.default_rng([number, 4])
-    light = Light(rng.uniform(0, 360), rng.uniform(25, 65))
-    photo = photograph(subject.surface, light, rng, gloss=subject.gloss, shininess=subject.shininess)
-    zooms = [1, log_uniform(rng, 0.75, 1.6)] if number < CLASSES else []
-    queries = [Picture.of(subject.shoot(rng, int(rng.integers(144, 209)), zoom)[0]) for zoom in zooms]
+
+    def careful(slants: tuple[float, float]) -> Array:
+        top, left = rng.integers(120, size=2)
+        light = Light(rng.uniform(0, 360), rng.uniform(*slants))
+        return studio(
+            subject.surface[top : top + 200, left : left + 200], light, rng, gain=log_uniform(rng, 0.5, 1.2)
+        )
+
+    photo, queries = careful((35, 60)), []
+    if number < CLASSES:
+        hand_held = subject.shoot(rng, int(rng.integers(144, 209)), log_uniform(rng, 0.8, 1.4))[0]
+        queries = [Picture.of(careful((25, 70))), Picture.of(hand_held)]
     whole_set = _set_of(subject, rng) if number < SETS else None
     return {
         method.name: Shots(
@@ -97,7 +105,7 @@ def _view_power(fit: Calibration, shots: list[Shots]) -> float:
 def _trials(fit: Calibration, shots: list[Shots]) -> tuple[Array, Array, list[tuple[Array, int]]]:
     """Searches of catalogues of every size, half of them without the query's class.
 
-    Real catalogues hold materials of one trade, so half of them are drawn from the nearer classes.
+    Real catalogues hold materials of one trade, so the others are drawn from the nearer classes.
     """
     table, rng = _table([s.exemplar for s in shots[:CLASSES]]), np.random.default_rng(0)
     rows, known, contests = [], [], []
@@ -106,7 +114,7 @@ def _trials(fit: Calibration, shots: list[Shots]) -> tuple[Array, Array, list[tu
         distances, background = _by_class(fit, look, table, colour), fit.background(look, colour)
         others = np.sort(np.delete(distances, own))
         for size in SIZES:
-            pool = others if rng.random() < 0.5 else others[: max(size, CLASSES // 5)]
+            pool = others[: max(size, CLASSES // rng.choice([3, 20]))]
             rivals = np.sort(rng.choice(pool, min(size, len(pool)), replace=False))
             present = np.sort([distances[own], *rng.permutation(rivals)[1:]])
             rows += [evidence(present, background, colour), evidence(rivals, background, colour)]
@@ -129,8 +137,10 @@ def _calibrate(shots: list[Shots]) -> dict[str, Array]:
     fit["view_power"] = np.array(_view_power(Calibration(fit), shots))
     rows, known, contests = _trials(Calibration(fit), shots)
     signs = np.where(known, 1, -1)
+    # Being nearer, or farther from rivals, may never lower the score: a weak method's data hardly say so.
+    bounds = [(None, -0.3), (0, None), (0, None), (None, None), (None, None)]
     fit["weights"] = optimize.minimize(
-        lambda w: -special.log_expit(signs * (rows @ w)).mean(), np.zeros(rows.shape[1])
+        lambda w: -special.log_expit(signs * (rows @ w)).mean(), np.zeros(rows.shape[1]), bounds=bounds
     ).x
     logs = np.array([np.pad(each, (0, 8 - len(each)), constant_values=99) for each, _ in contests])
     right = np.arange(len(logs)), [position for _, position in contests]

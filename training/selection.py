@@ -5,14 +5,14 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from common import in_parallel, ship
-from materials import material
 
 from anylight.arrays import Array
 from anylight.evaluation.selection import QUERY_LIGHTS, RIG, crop_features, select, virtual_features
 from anylight.imaging.colour import to_linear
 from anylight.surface.camera import studio
 from anylight.surface.stereo import recover
+from common import in_parallel, ship
+from materials import material
 
 MATERIALS = 60
 

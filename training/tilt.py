@@ -1,18 +1,50 @@
 """The small network that scores the light's axes."""
 
 from argparse import Namespace
+from functools import partial
+from pathlib import Path
 
 import numpy as np
-from common import ship
-from projection import measured
 
 from anylight import fitted
 from anylight.arrays import Array
+from anylight.imaging.colour import to_grey
+from anylight.methods.invariant import measure
 from anylight.methods.spectrum import DIRECTIONS, RINGS
-from anylight.surface.lights import angle_between
+from anylight.surface.camera import photograph
+from anylight.surface.lights import Light, angle_between
+from anylight.surface.render import Surface
 from anylight.tilt import blind
+from common import in_parallel, kept, ship
+from materials import material
+from projection import measured, network
 
+PAINTED = 2000
 EPOCHS, BATCH, HIDDEN, HELD_OUT = 14, 64, (96, 48), 900
+
+
+def _painted(scans: list[Path], model: Path | None, number: int) -> tuple[Array, Array, Array]:
+    """Photographs in which paint may outweigh relief, so that grain and print are not taken for light.
+
+    Every fifth surface is a flat print, and lights reach the camera's axis: there the answer must be unsure.
+    """
+    rng = np.random.default_rng([number, 5])
+    paint = material(3 * number, scans).surface
+    relief = paint if number % 2 else material(3 * number + rng.integers(1, 6), scans).surface
+    side = min(len(paint.height), len(relief.height))
+    albedo = np.minimum(
+        paint.albedo * (paint.albedo / paint.albedo.mean(axis=(0, 1))) ** rng.uniform(0, 1), 1
+    )
+    surface = Surface.from_height(
+        relief.height[:side, :side] * (rng.uniform(0.3, 1) if number % 5 else 0), albedo[:side, :side]
+    )
+    rows = []
+    for size in (128, 144, 144, 176):
+        light = Light(rng.uniform(0, 360), rng.uniform(0, 79))
+        turn = rng.uniform(0, 360) if rng.random() < 0.5 else 90 * rng.integers(4)
+        pixels = photograph(surface, light, rng, size, turn=turn, zoom=rng.uniform(0.8, 1.2))
+        rows.append((*measure(network(model), to_grey(pixels)), np.array([light])))
+    return tuple(np.concatenate(part) for part in zip(*rows, strict=True))
 
 
 def _mirrored(cues: Array) -> Array:
@@ -38,7 +70,11 @@ def _gradients(weights: dict[str, Array], cues: Array, tilts: Array) -> dict[str
 
 
 def fit_tilt(options: Namespace) -> None:
-    features, polar, lights = measured(options)
+    work = partial(_painted, options.scans, options.model)
+    painted = kept(options.work / "painted.pickle", lambda: in_parallel(work, range(PAINTED), "painting"))
+    features, polar, lights = (
+        np.concatenate(parts) for parts in zip(measured(options), *painted, strict=True)
+    )
     projection, rng = fitted.load("projection"), np.random.default_rng(0)
     guess = (features - projection["shape_mean"]) @ projection["shape"][:, -2:]
     measured_cues = np.hstack([np.log(polar).reshape(len(polar), -1), guess])

@@ -83,8 +83,11 @@ class SetForm(SampleForm):
     """`linear` for cameras whose values are proportional to light."""
 
 
-class QueryForm(Form):
+class PictureForm(Form):
     image: UploadFile
+
+
+class QueryForm(PictureForm):
     method: MethodName = "invariant"
     crop: Crop = ""
 

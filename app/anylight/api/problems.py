@@ -6,7 +6,7 @@ from typing import Any
 
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import JSONResponse
+from fastapi.responses import JSONResponse, Response
 from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
@@ -71,11 +71,13 @@ def _field_fault(fault: dict[str, Any]) -> str:
     return f"`{name}`: {fault['msg']}."
 
 
-async def _answer(request: Request, error: Exception) -> JSONResponse:
+async def _answer(request: Request, error: Exception) -> Response:
     if isinstance(error, RequestValidationError):
         return problem(422, " ".join(map(_field_fault, error.errors()[:5])))
     if errno.ENOSPC in (getattr(error, "errno", 0), getattr(error.__cause__, "errno", 0)):
         return problem(507, "The disk for temporary files is full. Nothing was changed. Free some space.")
+    if isinstance(error, HTTPException) and error.status_code == 413:
+        return Response(status_code=413)  # `Observe` words every refusal of a large body
     if isinstance(error, HTTPException):
         return problem(
             error.status_code,

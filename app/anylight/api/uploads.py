@@ -10,11 +10,12 @@ from anylight.api.forms import (
     ExemplarForm,
     ExplainForm,
     OpenCatalogue,
+    PictureForm,
     SearchForm,
     SetForm,
     upload,
 )
-from anylight.catalogue.results import AddedSample, Comparison, Explanation, SearchResult
+from anylight.catalogue.results import AddedSample, Comparison, Explanation, Preview, SearchResult
 
 router = APIRouter(prefix="/v1")
 ADDING: dict[str, Any] = {
@@ -45,6 +46,11 @@ async def compare(form: Annotated[CompareForm, File()], catalogue: OpenCatalogue
 @router.post("/explain", tags=["search"], summary="Show why a query matched a sample")
 async def explain(form: Annotated[ExplainForm, File()], catalogue: OpenCatalogue) -> Explanation:
     return await run_in_threadpool(catalogue.explain, upload(form.image), **form.options("image"))
+
+
+@router.post("/preview", tags=["pictures"], summary="Show a TIFF or HEIC in a browser; nothing is stored")
+async def preview(form: Annotated[PictureForm, File()], catalogue: OpenCatalogue) -> Preview:
+    return await run_in_threadpool(catalogue.preview, upload(form.image))
 
 
 @router.post("/exemplars", summary="Add one photograph of a material", **ADDING)

@@ -11,7 +11,7 @@ from anylight.methods.views import Plan
 
 # A note is the view's plan, the tilt of a query that matches, and the colour signature.
 PLAN, TILT, COLOUR = slice(0, len(Plan._fields)), len(Plan._fields), slice(len(Plan._fields) + 1, None)
-NOTE = len(Plan._fields) + 6
+NOTE = len(Plan._fields) + 4
 
 
 class Entry(NamedTuple):
@@ -20,7 +20,17 @@ class Entry(NamedTuple):
 
     @classmethod
     def of(cls, described: Sequence[tuple[Plan, Description]]) -> "Entry":
-        notes = [[*plan, tilt, *found.colour] for plan, found in described for tilt in found.tilts]
+        # Views of much the same area share the photograph's colour: each chance to differ would favour impostors.
+        photo, whole = described[0]
+        notes = [
+            [
+                *plan,
+                tilt,
+                *(whole if plan.width * plan.height > photo.width * photo.height / 4 else found).colour,
+            ]
+            for plan, found in described
+            for tilt in found.tilts
+        ]
         return cls(np.concatenate([found.vectors for _, found in described]), np.array(notes, np.float32))
 
 

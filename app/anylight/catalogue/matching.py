@@ -17,8 +17,7 @@ COLOUR_HITS = 2048  # the most that are asked for on colour's account
 
 
 def best_of(rankings: Iterable[Ranking]) -> Ranking | None:
-    """The look that is likeliest to have seen something known."""
-    return max(rankings, key=lambda ranking: ranking.known, default=None)
+    return max(rankings, key=lambda ranking: ranking.merit, default=None)
 
 
 def until_sure(
@@ -35,7 +34,7 @@ def until_sure(
         if (ranking := rank(looks)) is None:
             return looks[0], None
         rankings.append(ranking)
-    best = max(rankings, key=lambda ranking: ranking.known)
+    best = max(rankings, key=lambda ranking: ranking.merit)
     return best.look, best
 
 

@@ -15,7 +15,7 @@ from anylight.arrays import Array
 from anylight.catalogue import inputs
 from anylight.catalogue.capture import MODEL_SIDE
 from anylight.catalogue.core import Core
-from anylight.catalogue.results import Explanation
+from anylight.catalogue.results import Explanation, Preview
 from anylight.catalogue.searching import QUERY_SIDE, read_query
 from anylight.errors import InvalidInputError, NotFoundError
 from anylight.imaging import decode
@@ -110,6 +110,15 @@ class Pictures(Core):
         surface = self.surface(sample_id, size)
         with self.capacity.admit(surface.height.size * 44, search=True):
             return to_srgb(from_distance(render(surface, light, ambient=0.03), distance))
+
+    def preview(self, image: Source) -> Preview:
+        header = self._inspect(upload := Upload.of(image))
+        with self.capacity.admit(decode.memory(header, QUERY_SIDE), search=True):
+            picture = read_query(upload, header, None)[0]
+            *_, width, height = picture.covers.whole()
+            return Preview(
+                picture=data_url(picture.within(picture.covers).fitted(800)), width=width, height=height
+            )
 
     def explain(
         self,

@@ -154,6 +154,16 @@ class Explanation(Result):
     description: str = Field(examples=["the photograph at 71% of its size"])
 
 
+class Preview(Result):
+    """A picture in a form that any browser shows."""
+
+    picture: str
+    """A `data:` address of a small copy."""
+    width: int
+    """Of the original, in displayed pixels."""
+    height: int
+
+
 class Group(Result):
     """Classes that seem to show one material."""
 

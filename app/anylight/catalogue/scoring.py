@@ -12,10 +12,10 @@ from anylight.catalogue.results import Verdict
 from anylight.imaging.colour import colour_cost
 from anylight.methods.contract import Look
 
-COLOUR_WEIGHT = 0.9  # colour can multiply a distance by at most e to this power
+COLOUR_WEIGHT = 1.15  # colour can multiply a distance by at most e to this power
 RIVALS = 4
-MATCH, AMBIGUOUS = 0.5, 0.5
-SURE = 0.9  # a look with this score ends the search
+MATCH = 0.6  # the score that is called a match
+SURE = 0.85  # a look with this score ends the search
 
 
 @dataclass(frozen=True)
@@ -29,16 +29,19 @@ class Ranking:
     scores: Array
     own_row: int  # which of the look's vectors met the best row
     known: float  # log odds that the material is in the catalogue at all
+    alone: float  # the same, were the best class the only one
 
     @property
     def verdict(self) -> Verdict:
-        return (
-            "match"
-            if self.scores[0] >= MATCH
-            else "ambiguous"
-            if chance(self.known) >= AMBIGUOUS
-            else "no_match"
-        )
+        if self.scores[0] >= MATCH:
+            return "match"
+        # Among near-identical classes none stands out, but each on its own would be a match.
+        return "ambiguous" if self.known >= 0 or chance(self.alone) >= MATCH else "no_match"
+
+    @property
+    def merit(self) -> float:
+        """Which of a query's looks to believe: one that stands out, and is near as well."""
+        return self.known - 5 * float(np.log(self.distances[0] + 1e-5))
 
 
 def chance(log_odds: float) -> float:
@@ -53,14 +56,13 @@ def squared_distances(a: Array, b: Array, b_squared: Array | None = None) -> Arr
 def evidence(distances: Array, background: Array, coloured: bool) -> Array:
     """What the chance of a known material is read from. Both lists hold classes' distances, sorted.
 
-    The catalogue's other classes say what is near in this part of the world, and the background
-    stands in for them in a small catalogue. The second is left out of the rivals: it may be a twin.
+    The catalogue's other classes say what counts as near among such materials, and the background stands in
+    for them in a small catalogue. The nearest rival is weighed apart, as it may be a twin.
     """
     rivals = np.sort(np.concatenate([distances[1 : 2 + RIVALS], background[: 1 + RIVALS]]))
-    logs = np.log(
-        np.array([distances[0], rivals[0], rivals[1 : 1 + RIVALS].mean(), background[:RIVALS].mean()]) + 1e-5
+    return np.array(
+        [*np.log(np.array([distances[0], rivals[0], rivals[1 : 1 + RIVALS].mean()]) + 1e-5), coloured, 1]
     )
-    return np.array([*logs, coloured, 1])
 
 
 @dataclass(frozen=True)
@@ -103,9 +105,13 @@ class Calibration:
         colour = colour and not np.isnan(look.description.colour[0])
         rows, distances, own_row = self.nearest(look, entries, colour)
         colour = colour and not np.isnan(entries.notes[rows[0], COLOUR.start])
-        known = (
-            float(evidence(distances, self.background(look, colour), colour) @ self.fit["weights"])
-            - look.doubt
+        background = self.background(look, colour)
+        known, alone = (
+            float(evidence(near, background, colour) @ self.fit["weights"])
+            for near in (distances, distances[:1])
         )
         shares = ((distances[0] + 1e-5) / (distances + 1e-5)) ** self.fit["sharpness"]
-        return Ranking(look, entries, rows, distances, chance(known) * shares / shares.sum(), own_row, known)
+        scores = chance(known - look.doubt) * shares / shares.sum()
+        return Ranking(
+            look, entries, rows, distances, scores, own_row, known - look.doubt, alone - look.doubt
+        )

@@ -5,10 +5,10 @@ import numpy as np
 from anylight.catalogue import inputs
 from anylight.catalogue.capture import KEPT_SIDE
 from anylight.catalogue.core import calibration
-from anylight.catalogue.entries import COLOUR, TILT, Entries
+from anylight.catalogue.entries import Entries
 from anylight.catalogue.lighting import Lit, from_method, lighting
 from anylight.catalogue.matching import Matching, best_of, until_sure
-from anylight.catalogue.results import Comparison, Lighting, Match, SearchResult, Verdict
+from anylight.catalogue.results import Comparison, Match, SearchResult, Verdict
 from anylight.catalogue.scoring import SURE, Ranking
 from anylight.errors import UnavailableError, about
 from anylight.imaging import decode
@@ -18,7 +18,7 @@ from anylight.imaging.header import Header
 from anylight.imaging.picture import Picture
 from anylight.imaging.upload import Source, Upload
 from anylight.methods import quality
-from anylight.methods.contract import Description, Look, Method
+from anylight.methods.contract import Method
 from anylight.methods.query import prepare
 from anylight.methods.reciprocal import known_light_distance
 from anylight.methods.views import Subject, View
@@ -143,7 +143,7 @@ class Searching(Matching, Lit):
         with self.capacity.admit(sum(decode.memory(header, KEPT_SIDE) for header in headers)):
             a, b = (read_query(*file, None, KEPT_SIDE)[1:] for file in zip(uploads, headers, strict=True))
             rankings = [self._against(chosen, *a, b[0], colour), self._against(chosen, *b, a[0], colour)]
-        best = max(rankings, key=lambda ranking: ranking.known)
+        best = max(rankings, key=lambda ranking: ranking.merit)
         distance = float(best.distances[0])
         lights = [Light(tilt, slant) for tilt, slant in given if tilt is not None and slant]
         if known := method == "reciprocal" and len(lights) == 2:

@@ -45,7 +45,7 @@ class Row:
 
 def _cells(text: str, delimiter: str) -> list[tuple[int, list[str]]]:
     reader = csv.reader(
-        io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True, strict=False
+        io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True, strict=True
     )
     try:
         return [(reader.line_num, [cell.strip() for cell in row]) for row in reader]

@@ -11,7 +11,7 @@ from anylight.imaging.box import Box
 from anylight.imaging.picture import Picture
 from anylight.methods.views import Kind, View
 
-NO_COLOUR = np.full(5, np.nan, np.float32)
+NO_COLOUR = np.full(3, np.nan, np.float32)
 
 
 class Description(NamedTuple):

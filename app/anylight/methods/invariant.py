@@ -17,7 +17,8 @@ from anylight.methods.query import working_view
 from anylight.methods.views import WORKING_SIDE, Kind, View
 
 GLANCE = 144  # the side of the first look, at the middle of the working view
-TILES = [WHOLE.part(0.5, 0.5, x, y) for x in (0.5, 0, 1) for y in (0.5, 0, 1)]
+# Half-size parts, each with the doubt that it, and not the whole, shows the material.
+TILES = {WHOLE.part(0.5, 0.5, x, y): 0.3 if x == y == 0.5 else 0.6 for x in (0, 0.5, 1) for y in (0, 0.5, 1)}
 _FLOOR = 1e-5  # of power density: about what rounding to 8 bits adds
 
 
@@ -63,23 +64,23 @@ class Invariant(Method):
     def describe(self, view: View) -> Description:
         return self._describe(view.pixels, view.grey, [WHOLE])[0]
 
-    def _look(self, view: View, parts: Sequence[Box], doubts: Sequence[float]) -> list[Look]:
-        found = self._describe(view.pixels, view.grey, parts)
-        return [
-            Look(view.plan.box.inner(part), view.plan.scale, description, doubt)
-            for part, description, doubt in zip(parts, found, doubts, strict=True)
-        ]
+    def _look(self, view: View, doubts: Mapping[Box, float], cues: Array | None = None) -> list[Look]:
+        looks = []
+        for part, found in zip(doubts, self._describe(view.pixels, view.grey, list(doubts)), strict=True):
+            shared = found._replace(cues=cues) if cues is not None and part == WHOLE else found
+            looks.append(Look(view.plan.box.inner(part), view.plan.scale, shared, doubts[part]))
+        return looks
 
     def looks(self, picture: Picture, view: View) -> Iterator[list[Look]]:
         """The middle; then the whole, its tiles for a swatch on a desk, and half size for a close-up."""
-        if rough := max(view.grey.shape) > 1.15 * GLANCE:
+        cues = None  # the light is read from the middle, so that it does not depend on how sure the search was
+        if max(view.grey.shape) > 1.15 * GLANCE:
             box = view.plan.box.part(GLANCE / view.plan.scale, GLANCE / view.plan.scale)
             middle = self._describe(centre(view.pixels, GLANCE), centre(view.grey, GLANCE), [WHOLE])[0]
-            yield [Look(box, view.plan.scale, middle, DOUBTS[0])]
-        tiles = TILES if rough and min(view.grey.shape) >= 128 else []
-        yield self._look(view, [WHOLE, *tiles], [0, DOUBTS[1], *[DOUBTS[2]] * 8][: 1 + len(tiles)])
-        if min(view.grey.shape) >= 128:
-            yield self._look(working_view(picture, WORKING_SIDE / 2), [WHOLE], [DOUBTS[3]])
-
-
-DOUBTS = [0.5, 1.0, 1.5, 1.0]
+            cues = middle.cues
+            yield [Look(box, view.plan.scale, middle)]
+        if min(view.grey.shape) < 128:
+            yield self._look(view, {WHOLE: 0}, cues)
+        else:
+            yield self._look(view, {WHOLE: 0} | TILES, cues)
+            yield self._look(working_view(picture, WORKING_SIDE / 2), {WHOLE: 0.3}, cues)

@@ -6,7 +6,7 @@ import sqlite3
 import time
 import zlib
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from importlib.resources import files
 from pathlib import Path
 
@@ -73,13 +73,15 @@ class Database:
         self.embedded = not settings.database_url
         replica = not self.embedded and settings.read_database_url
         self.replica = _engine(replica, settings.max_wait_s) if replica else self.engine
-        try:
-            self._migrate()
-        except (OSError, sqlite3.Error, sa.exc.DatabaseError, UnavailableError) as error:
-            self.close()
-            where = self.path if self.embedded else self.engine.url.set(query={})
-            cause = getattr(error.__cause__, "orig", getattr(error, "orig", error))
-            raise SetupError(f"The catalogue at {where} cannot be opened: {cause}") from error
+        with ExitStack() as on_error:
+            on_error.callback(self.close)
+            try:
+                self._migrate()
+            except (OSError, sqlite3.Error, sa.exc.DatabaseError, UnavailableError) as error:
+                where = self.path if self.embedded else self.engine.url.set(query={})
+                cause = getattr(error.__cause__, "orig", getattr(error, "orig", error))
+                raise SetupError(f"The catalogue at {where} cannot be opened: {cause}") from error
+            on_error.pop_all()
 
     @contextmanager
     def read(self, replica: bool = False) -> Iterator[sa.Connection]:

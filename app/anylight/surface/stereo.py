@@ -11,7 +11,7 @@ from anylight.imaging.colour import to_grey
 from anylight.surface.lights import Light, to_xy
 from anylight.surface.render import Surface
 
-DARK = 0.14  # a reading under this share of the pixel's typical one is in shadow
+DARK = 0.06  # a reading under this share of the pixel's typical one is in shadow
 TOLERANCE = 0.04  # of the albedo: what noise may leave unexplained
 SPURNED = 1e-3  # the weight of a rejected reading, which decides only where too few others are left
 
@@ -24,27 +24,25 @@ class Recovery:
 
 
 def _terms(shape: tuple[int, ...], step: int = 1) -> Array:
-    """A quadratic's terms at every `step`-th pixel, (6, pixels)."""
+    """A plane's terms at every `step`-th pixel, (3, pixels)."""
     down, right = np.meshgrid(
         *(np.linspace(-1, 1, n, dtype=np.float32)[::step] for n in shape), indexing="ij"
     )
-    return np.stack([down**0, down, right, down * right, down**2, right**2]).reshape(6, -1)
+    return np.stack([down**0, down, right]).reshape(3, -1)
 
 
 def _smooth_fit(terms: Array, values: Array, weights: Array) -> Array:
-    """A quadratic's coefficients. Curvature is damped: lamps have little, and real relief has much."""
-    damping = np.diag([1e-6, 1e-3, 1e-3, 0.1, 0.1, 0.1]) * (weights.sum() + 1e-9)
-    return np.linalg.solve((terms * weights) @ terms.T + damping, (terms * weights) @ values)
+    return np.linalg.solve((terms * weights) @ terms.T + 1e-6 * np.eye(3), (terms * weights) @ values)
 
 
 def lamp_fields(grey: Array, vectors: Array) -> Array:
-    """Each lamp's strength across the frame, (images, 6), as a quadratic in the logarithm.
+    """Each lamp's strength across the frame, (images, 3), as a plane in the logarithm.
 
     It rests on the sample being flat as a whole: a tilted sample and a stronger lamp look alike.
     """
     step = max(1, round(np.sqrt(grey[0].size / 12000)))
     readings, terms = grey[:, ::step, ::step].reshape(len(grey), -1), _terms(grey.shape[1:], step)
-    fields = np.zeros((len(grey), 6))
+    fields = np.zeros((len(grey), 3))
     fields[:, 0] = np.log(readings.mean(axis=1) / vectors[:, 2] + 1e-9)
     for _ in range(4):
         fields -= fields.mean(axis=0)

@@ -1,0 +1,126 @@
+"""The numerics, against independent references."""
+
+import numpy as np
+import onnxruntime
+import pytest
+from scipy import ndimage, signal
+from shots import matt, pixels
+from skimage.feature import graycomatrix, graycoprops
+
+from anylight import Catalogue, Settings, fitted
+from anylight.errors import SetupError
+from anylight.imaging.box import WHOLE, Box
+from anylight.imaging.colour import encode, to_grey, to_srgb
+from anylight.imaging.filters import flatten
+from anylight.methods import cooccurrence, graph, reciprocal, spectrum, weights
+from anylight.methods.network import Network, to_levels
+from anylight.surface.lights import Light, angle_between
+from anylight.surface.render import render
+
+
+@pytest.mark.parametrize("shape", [(96, 96), (81, 110), (64, 75)])
+def test_reciprocal_features_equal_direct_filtering(shape):
+    grey = ndimage.gaussian_filter(np.random.default_rng(0).random(shape), (1, 0.6), mode="wrap")
+    right, up = np.roll(grey, -1, 1) - np.roll(grey, 1, 1), np.roll(grey, 1, 0) - np.roll(grey, -1, 0)
+    direct = [
+        [ndimage.convolve((right * np.cos(t) + up * np.sin(t)) / 2, kernel, mode="wrap").var() for kernel in reciprocal.kernels()]
+        for t in np.radians(reciprocal.TILTS)
+    ]
+    assert np.shape(direct) == (9, 15)
+    np.testing.assert_allclose(reciprocal.variances(grey, reciprocal.TILTS, periodic=True), direct, rtol=1e-3)
+
+
+def test_reciprocal_filtering_makes_two_pictures_alike():
+    a, b = (to_grey(render(matt("plaster", 0.3), light)) for light in (Light(30, 45), Light(120, 60)))
+    assert abs(np.corrcoef(a.ravel(), b.ravel())[0, 1]) < 0.3
+    assert np.corrcoef(reciprocal.derivative(a, 120).ravel(), reciprocal.derivative(b, 30).ravel())[0, 1] > 0.97
+
+
+def lit(kind, light):
+    return encode(to_srgb(render(matt(kind, 0.4), light)[:224, :224]))
+
+
+@pytest.mark.parametrize("tilt", [100, 140])
+def test_reciprocal_reports_the_querys_tilt_not_the_exemplars(empty, tilt):
+    empty.add_exemplar(lit("cells", Light(20, 45)), "cells")
+    assert angle_between(empty.search(lit("cells", Light(tilt, 45)), method="reciprocal").light.tilt, tilt, 180) <= 20
+
+
+def test_known_lights_bring_one_surface_together(empty):
+    def distance(kind, slant_b):
+        lights = {"tilt_a": 30, "slant_a": 40, "tilt_b": 100, "slant_b": slant_b}
+        result = empty.compare(lit("cells", Light(30, 40)), lit(kind, Light(100, 60)), method="reciprocal", **lights)
+        assert (result.known_lights, result.light_b.tilt, result.light_b.period) == (True, 100, 360)
+        return result.distance
+
+    assert 4 * distance("cells", 60) < min(distance("fibres", 60), distance("cells", 35))
+
+
+def test_cooccurrence_features_equal_scikit_images():
+    levels = cooccurrence.quantise(to_grey(pixels("weave"))[:90, :120])
+    # scikit-image's angles turn clockwise, so our 45° is its 135°.
+    matrices = graycomatrix(levels, cooccurrence.DISTANCES, np.radians([0, 135, 90, 45]), 32, symmetric=True, normed=True)
+    expected = np.stack([graycoprops(matrices, name) for name in ("contrast", "homogeneity", "energy")], axis=-1)
+    assert expected.size == 240
+    np.testing.assert_allclose(cooccurrence.features(levels), expected.ravel(), rtol=1e-9)
+
+
+def test_cooccurrence_counts_only_reliable_pixels():
+    grey = to_grey(pixels("grains"))
+    reliable = np.broadcast_to(np.arange(192) < 100, grey.shape)
+    expected = cooccurrence.features(cooccurrence.quantise(grey)[:, :100])
+    np.testing.assert_allclose(cooccurrence.features(cooccurrence.quantise(grey, reliable)), expected)
+
+
+def test_forward_selection_finds_the_features_that_tell():
+    rng, keys = np.random.default_rng(0), np.arange(16)
+    truth = rng.uniform(1, 9, (5, 16, 12))
+    truth[..., 3], truth[..., 7] = 1 + keys % 4, 1 + keys // 4
+    selection = cooccurrence.select(truth[0], keys[:, None], truth[1:].reshape(-1, 12), np.tile(keys, 4)[:, None], most=5)
+    assert sorted(selection["chosen"]) == [3, 7]
+
+
+@pytest.mark.parametrize("direction", [0, 3, 12, 20])
+def test_the_polar_spectrum_turns_anticlockwise(direction):
+    rows, columns = np.indices((150, 170))
+    angle = np.pi * direction / spectrum.DIRECTIONS
+    wave = np.sin(2 * np.pi * 0.15 * (columns * np.cos(angle) - rows * np.sin(angle))).astype(np.float32)
+    assert np.unravel_index(spectrum.polar(spectrum.power(wave)).argmax(), (12, 24)) == (7, direction)
+
+
+def test_white_noise_has_its_variance_in_every_ring():
+    noise = np.random.default_rng(0).normal(0, 2, (280, 250)).astype(np.float32)
+    np.testing.assert_allclose(spectrum.polar(spectrum.power(noise)).mean(axis=1), 4, rtol=0.3)
+
+
+def test_the_network_is_the_published_resnet():
+    """The first block from the raw weights by SciPy, and then the 8-bit graph against the float one."""
+    raw, flat = weights.read(None), flatten(to_grey(pixels("grains"))[:64, :64])
+    grey = to_levels(flat) / 255
+
+    def layer(planes, conv, norm, stride):
+        kernel = raw[f"{conv}.weight"]
+        padded = np.pad(planes, [(0, 0), *[(kernel.shape[-1] // 2,) * 2] * 2])
+        out = np.array([signal.correlate(padded, each, "valid")[0, ::stride, ::stride] for each in kernel])
+        gain, bias, mean, variance = (raw[f"{norm}.{k}"][:, None, None] for k in ("weight", "bias", "running_mean", "running_var"))
+        return (out - mean) / np.sqrt(variance + 1e-5) * gain + bias
+
+    stem = np.maximum(layer((grey - graph.IMAGENET_MEAN[:, None, None]) / graph.IMAGENET_STD[:, None, None], "conv1", "bn1", 2), 0)
+    pooled = ndimage.maximum_filter(stem, (1, 3, 3))[:, ::2, ::2]
+    inner = np.maximum(layer(pooled, "layer1.0.conv1", "layer1.0.bn1", 1), 0)
+    expected = np.maximum(layer(inner, "layer1.0.conv2", "layer1.0.bn2", 1) + pooled, 0)
+
+    session = onnxruntime.InferenceSession(graph.float_graph(raw))
+    taps = session.run([name for name, *_ in graph.TAPS], {"grey": (grey[None, None] - graph.GREY_ZERO / 255).astype(np.float32)})
+    np.testing.assert_allclose(taps[2][0, :, 4:-4, 4:-4], expected[:, 4:-4, 4:-4], atol=2e-3)
+    for part, cut in ((WHOLE, lambda tap: tap), (Box(0, 0.5, 1, 0.5), lambda tap: tap[:, :, tap.shape[2] // 2 :])):
+        exact = np.sqrt(np.concatenate([cut(tap)[0].mean(axis=(1, 2)) for tap in taps]))
+        assert np.corrcoef(Network(None, fitted.load("ranges")).features(flat, [part])[0], exact)[0, 1] > 0.99
+
+
+@pytest.mark.parametrize(("content", "cause"), [(None, "There is no model.safetensors"), (b"junk", "checksum")])
+def test_a_missing_or_wrong_model_says_what_to_do(tmp_path, content, cause):
+    if content:
+        (tmp_path / "model.safetensors").write_bytes(content)
+    with Catalogue(tmp_path, Settings(model=tmp_path)) as catalogue, pytest.raises(SetupError, match=f"{cause}.*Download https://"):
+        catalogue.search(encode(pixels("weave")))
