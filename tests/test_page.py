@@ -169,7 +169,7 @@ def test_the_page_and_the_docs_work_with_a_key(page, serve):
         page.get_by_role("link", name="Catalogue").click()
         loaded(page.locator("a.tile img").first)
 
-        page.goto(f"{service.url}/docs#/add/add_set")
+        page.goto(f"{service.url}/docs#/add/add%20set")
         page.get_by_role("button", name="Authorize").first.click()
         page.get_by_label("auth-bearer-value").fill(key)
         page.get_by_role("button", name="Apply credentials").click()
@@ -184,7 +184,7 @@ def test_the_page_and_the_docs_work_with_a_key(page, serve):
             page.get_by_role("button", name="Execute").click()
         assert (added.value.status, added.value.json()["tags"]) == (201, [])
 
-        page.goto(f"{service.url}/docs#/add/add_exemplar")
+        page.goto(f"{service.url}/docs#/add/add%20exemplar")
         page.reload()
         page.get_by_role("button", name="Try it out").click()
         assert {field.input_value() for field in page.locator("tr[data-property-name] input[type=text]").all()} == {""}

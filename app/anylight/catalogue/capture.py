@@ -16,7 +16,7 @@ from anylight.imaging.header import Header
 from anylight.imaging.upload import Upload
 from anylight.methods.query import check_not_blank, prepare, working_view
 from anylight.methods.views import Subject
-from anylight.surface.checks import better_lights
+from anylight.surface.checks import better_lights, repeated
 from anylight.surface.lights import Light
 from anylight.surface.stereo import recover
 
@@ -109,7 +109,9 @@ class Files(NamedTuple):
         middles = (centre(to_grey(centre(image, 256 * step)), 256 * step) for image in images)
         grey = np.stack([resized(middle, len(middle) // step, middle.shape[1] // step) for middle in middles])
         integrability, better = better_lights(grey, lights)
-        _check_distinct(grey, self.uploads)
+        if pair := repeated(grey, lights):
+            names = " and ".join(self.uploads[n].filename for n in pair)
+            raise InvalidInputError(f"{names} are the same picture. Give one for each light.")
         fit = Fit(
             residual=recovery.residual, reliable=float(recovery.reliable.mean()), integrability=integrability
         )
@@ -137,13 +139,3 @@ def _spread(lights: Sequence[Light]) -> list[int]:
     return sorted(chosen)
 
 
-def _check_distinct(grey: np.ndarray, uploads: Sequence[Upload]) -> None:
-    """The same picture saved twice, even in two formats, differs far less than two lights make it."""
-    flat = (grey / (grey.mean(axis=(1, 2), keepdims=True) + 1e-9)).reshape(len(grey), -1).astype(float)
-    gram = flat @ flat.T
-    gaps = np.diag(gram)[:, None] + np.diag(gram) - 2 * gram + np.diag(np.full(len(gram), np.inf))
-    a, b = np.unravel_index(np.argmin(gaps), gaps.shape)
-    if gaps[a, b] <= 1e-6 or (len(grey) <= 8 and gaps[a, b] < 0.015 * np.median(gaps)):
-        raise InvalidInputError(
-            f"{uploads[a].filename} and {uploads[b].filename} are the same picture. Give one for each light."
-        )

@@ -14,8 +14,8 @@ from anylight.methods.contract import Look
 
 COLOUR_WEIGHT = 1.15  # colour can multiply a distance by at most e to this power
 RIVALS = 4
-MATCH = 0.6  # the score that is called a match
-SURE = 0.85  # a look with this score ends the search
+MATCH = 0.7  # the score that is called a match
+SURE = 0.8  # a look with this score ends the search
 
 
 @dataclass(frozen=True)
@@ -35,13 +35,13 @@ class Ranking:
     def verdict(self) -> Verdict:
         if self.scores[0] >= MATCH:
             return "match"
-        # Among near-identical classes none stands out, but each on its own would be a match.
-        return "ambiguous" if self.known >= 0 or chance(self.alone) >= MATCH else "no_match"
+        # Among near-identical classes none stands out, but each on its own would be likely.
+        return "ambiguous" if self.known >= 0 or chance(self.alone) >= 0.6 else "no_match"
 
     @property
     def merit(self) -> float:
         """Which of a query's looks to believe: one that stands out, and is near as well."""
-        return self.known - 5 * float(np.log(self.distances[0] + 1e-5))
+        return self.known - self.look.doubt - 5 * float(np.log(self.distances[0] + 1e-5))
 
 
 def chance(log_odds: float) -> float:
@@ -111,7 +111,7 @@ class Calibration:
             for near in (distances, distances[:1])
         )
         shares = ((distances[0] + 1e-5) / (distances + 1e-5)) ** self.fit["sharpness"]
-        scores = chance(known - look.doubt) * shares / shares.sum()
+        scores = chance(known) * shares / shares.sum()
         return Ranking(
-            look, entries, rows, distances, scores, own_row, known - look.doubt, alone - look.doubt
+            look, entries, rows, distances, scores, own_row, known, alone
         )

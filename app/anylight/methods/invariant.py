@@ -18,7 +18,7 @@ from anylight.methods.views import WORKING_SIDE, Kind, View
 
 GLANCE = 144  # the side of the first look, at the middle of the working view
 # Half-size parts, each with the doubt that it, and not the whole, shows the material.
-TILES = {WHOLE.part(0.5, 0.5, x, y): 0.3 if x == y == 0.5 else 0.6 for x in (0, 0.5, 1) for y in (0, 0.5, 1)}
+TILES = {WHOLE.part(0.5, 0.5, x, y): 1.5 if x == y == 0.5 else 2 for x in (0, 0.5, 1) for y in (0, 0.5, 1)}
 _FLOOR = 1e-5  # of power density: about what rounding to 8 bits adds
 
 
@@ -78,9 +78,9 @@ class Invariant(Method):
             box = view.plan.box.part(GLANCE / view.plan.scale, GLANCE / view.plan.scale)
             middle = self._describe(centre(view.pixels, GLANCE), centre(view.grey, GLANCE), [WHOLE])[0]
             cues = middle.cues
-            yield [Look(box, view.plan.scale, middle)]
+            yield [Look(box, view.plan.scale, middle, doubt=2)]
         if min(view.grey.shape) < 128:
             yield self._look(view, {WHOLE: 0}, cues)
         else:
             yield self._look(view, {WHOLE: 0} | TILES, cues)
-            yield self._look(working_view(picture, WORKING_SIDE / 2), {WHOLE: 0.3}, cues)
+            yield self._look(working_view(picture, WORKING_SIDE / 2), {WHOLE: 1.5}, cues)

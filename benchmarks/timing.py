@@ -1,0 +1,45 @@
+"""Timing helpers. The HTTP client is as light as can be, since it shares the cores with the server."""
+
+import http.client
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import httpx
+import numpy as np
+
+
+def seconds(work, *arguments, **options):
+    start = time.perf_counter()
+    work(*arguments, **options)
+    return time.perf_counter() - start
+
+
+def median(work, items):
+    """Of one call for each item, after one more to warm up."""
+    return float(np.median([seconds(work, item) for item in items][len(items) > 1 :]))
+
+
+def search_times(service, pictures, **fields):
+    requests = [httpx.Request("POST", service.url, files={"image": ("q.jpg", data)}, data=fields) for data in pictures]
+    bodies = [(request.read(), {"Content-Type": request.headers["content-type"]}) for request in requests]
+    with closing(http.client.HTTPConnection("127.0.0.1", service.port)) as connection:
+
+        def search(body, headers):
+            connection.request("POST", "/v1/search", body, headers)
+            response = connection.getresponse()
+            answer = response.read()
+            assert response.status == 200, answer
+
+        return np.array([seconds(search, *each) for each in bodies])
+
+
+def throughput(service, pictures, clients=8):
+    """Searches a second."""
+    with ThreadPoolExecutor(clients) as pool:
+        shares = [pictures[n::clients] for n in range(clients)]
+        return len(pictures) / seconds(lambda: list(pool.map(lambda share: search_times(service, share), shares)))
+
+
+def line(*cells):
+    print("|", " | ".join(f"{cell:.3g}" if isinstance(cell, float) else str(cell) for cell in cells), "|", flush=True)
