@@ -32,9 +32,7 @@ def peer_distances(suite):
                 kept[key] = the_peer().embed(data)
             return kept[key]
 
-        queries, exemplars = (
-            np.array([embed(shot) for shot in suite.having(role)]) for role in ("query", "exemplar")
-        )
+        queries, exemplars = (np.array([embed(shot) for shot in suite.having(role)]) for role in ("query", "exemplar"))
     return 1 - queries @ exemplars.T
 
 
@@ -43,9 +41,7 @@ def peer_ranks(suite):
         return [np.nan] * len(suite.having("query"))
     labels = np.array([shot.label for shot in suite.having("exemplar")])
     orders = labels[peer_distances(suite).argsort(axis=1)]
-    return [
-        list(order).index(query.label) for order, query in zip(orders, suite.having("query"), strict=True)
-    ]
+    return [list(order).index(query.label) for order, query in zip(orders, suite.having("query"), strict=True)]
 
 
 def percent(values):
@@ -120,7 +116,8 @@ def customer():
 
 
 def generated():
-    measure("1,000 generated classes", suites.generated(1000))
+    measure("1,000 generated classes, on a rig", suites.generated(1000, hand_held=False))
+    measure("1,000 generated classes, hand-held", suites.generated(1000, hand_held=True))
 
 
 def unknown():
@@ -129,9 +126,7 @@ def unknown():
     for suite in map(real, REAL[:4]):
         labels = [shot.label for shot in suite.having("exemplar")]
         for kept in (labels[::2], labels[1::2]):
-            half = Suite(
-                suite.name, [shot for shot in suite.shots if shot.role == "query" or shot.label in kept]
-            )
+            half = Suite(suite.name, [shot for shot in suite.shots if shot.role == "query" or shot.label in kept])
             with filled(half, SETTINGS) as catalogue:
                 outcomes = ask(catalogue, half)
             ours += [
@@ -149,12 +144,14 @@ def unknown():
                 theirs += list(-near[:, 0] / near[:, 1:4].mean(axis=1))
     known, score, match, refused, right = (np.array(column) for column in zip(*ours, strict=True))
     print(
-        f"\nKnown called match: {percent(match[known])}; unknown not called match: {percent(~match[~known])}; unknown called no_match: {percent(refused[~known])}"
+        f"\nKnown called match: {percent(match[known])}; unknown not called match: {percent(~match[~known])}; "
+        f"unknown called no_match: {percent(refused[~known])}"
     )
     for name, values in {"anylight": score, "the peer": np.array(theirs)}.items():
         if len(values):
             print(
-                f"At the cut that keeps 90% of known, {name} refuses {percent(values[~known] < np.percentile(values[known], 10))}% of unknown"
+                f"At the cut that keeps 90% of known, {name} refuses "
+                f"{percent(values[~known] < np.percentile(values[known], 10))}% of unknown"
             )
     for low, high in ((0, 0.2), (0.2, 0.5), (0.5, 0.8), (0.8, 0.95), (0.95, 1.01)):
         band = (score >= low) & (score < high)
@@ -166,17 +163,13 @@ def unknown():
 def tilt():
     for suite in (suites.turned(real("light")), *suites.scan_renders(options.data)):
         with filled(suite, SETTINGS) as catalogue:
-            errors, confidence = np.array(
-                [(o.tilt_error, o.result.light.confidence) for o in ask(catalogue, suite)]
-            ).T
+            errors, confidence = np.array([(o.tilt_error, o.result.light.confidence) for o in ask(catalogue, suite)]).T
         thirds = [f"{np.median(part):.1f}°" for part in np.array_split(errors[np.argsort(-confidence)], 3)]
         print(
-            f"Tilt, {suite.name}, {len(errors)} queries: median {np.median(errors):.1f}°; by falling confidence {thirds}"
+            f"Tilt, {suite.name}, {len(errors)} queries: median {np.median(errors):.1f}°; "
+            f"by falling confidence {thirds}"
         )
-    rng, surfaces = (
-        np.random.default_rng(0),
-        [suites.read_surface(path) for path in suites.scans(options.data)],
-    )
+    rng, surfaces = (np.random.default_rng(0), [suites.read_surface(path) for path in suites.scans(options.data)])
     with TemporaryDirectory() as folder, Catalogue(folder, SETTINGS) as catalogue:
         for name, slant, relief in (("raking light", 60, 1), ("frontal light", 3, 1), ("flat prints", 60, 0)):
             flat = (
@@ -185,31 +178,21 @@ def tilt():
                 if s.albedo.std(axis=(0, 1)).max() > 0.01
             )
             files = [
-                suites.shot(
-                    "query", 0, suites.photograph(s, suites.Light(rng.uniform(0, 360), slant), rng)
-                ).file
+                suites.shot("query", 0, suites.photograph(s, suites.Light(rng.uniform(0, 360), slant), rng)).file
                 for s in flat
             ]
-            print(
-                f"Confidence, {name}: quartiles {np.percentile([catalogue.search(f).light.confidence for f in files], [25, 50, 75]).round(2)}"
-            )
+            confidence = [catalogue.search(file).light.confidence for file in files]
+            print(f"Confidence, {name}: quartiles {np.percentile(confidence, [25, 50, 75]).round(2)}")
 
 
 def group():
     shots = real("light").shots
     with TemporaryDirectory() as folder, Catalogue(folder, SETTINGS) as catalogue:
         added = in_threads(
-            lambda shot: catalogue.add_exemplar(suites.content(shot)).class_id,
-            shots,
-            SETTINGS.threads,
-            "adding",
+            lambda shot: catalogue.add_exemplar(suites.content(shot)).class_id, shots, SETTINGS.threads, "adding"
         )
         truth = {class_id: shot.label for class_id, shot in zip(added, shots, strict=True)}
-        pairs = [
-            truth[a.id] == truth[b.id]
-            for each in catalogue.groups()
-            for a, b in combinations(each.classes, 2)
-        ]
+        pairs = [truth[a.id] == truth[b.id] for each in catalogue.groups() for a, b in combinations(each.classes, 2)]
     possible = sum(a == b for a, b in combinations(truth.values(), 2))
     print(f"Grouping `light`: precision {percent(pairs)}, recall {100 * sum(pairs) / possible:.1f}")
 

@@ -9,14 +9,14 @@ from contextlib import closing
 
 import numpy as np
 import sqlalchemy as sa
-import suites
-from peer import WORK
 
+import suites
 from anylight import Catalogue, Settings
 from anylight.catalogue.entries import COLOUR
 from anylight.evaluation.run import in_threads
 from anylight.store import tables
 from anylight.store.database import FILE, Database
+from peer import WORK
 
 DESCRIBED = 1000
 
@@ -26,7 +26,7 @@ def _tags(number):
 
 
 def _describe(folder):
-    suite = suites.generated(DESCRIBED, 224)
+    suite = suites.generated(DESCRIBED, hand_held=False)
     (folder / "queries").mkdir(parents=True)
     for query in suite.having("query"):
         suites.opened(query).save(folder / "queries" / f"{query.label}.jpg", quality=92)
@@ -48,14 +48,23 @@ def _perturb(folder, size):
                 for number in ids:
                     own, *others = rng.choice(DESCRIBED, 3, replace=False)
                     moved = 0.62 * (vectors[own] + vectors[others[0]][0]) + 0.45 * vectors[others[1]][0]
-                    moved[:, :192] /= np.linalg.norm(moved[:, :192], axis=1, keepdims=True)
                     dyed = notes[own].copy()
                     dyed[:, COLOUR] = notes[others[0]][0, COLOUR] + rng.normal(0, 0.03, 3)
-                    rows.append({"sample_id": number, "vectors": moved.astype("<f2").tobytes(), "notes": dyed.tobytes()})
-                connection.execute(tables.classes.insert(), [{"id": n, "label": f"p{n}", "folded": f"p{n}"} for n in ids])
-                connection.execute(tables.samples.insert(), [template | {"id": n, "class_id": n, "digest": str(n)} for n in ids])
-                connection.execute(tables.tags.insert(), [{"sample_id": n, "tag": tag} for n in ids for tag in _tags(n)])
-                connection.execute(tables.vectors.insert().values(method="invariant", version=catalogue.invariant.version), rows)
+                    rows.append(
+                        {"sample_id": number, "vectors": moved.astype("<f2").tobytes(), "notes": dyed.tobytes()}
+                    )
+                connection.execute(
+                    tables.classes.insert(), [{"id": n, "label": f"p{n}", "folded": f"p{n}"} for n in ids]
+                )
+                connection.execute(
+                    tables.samples.insert(), [template | {"id": n, "class_id": n, "digest": str(n)} for n in ids]
+                )
+                connection.execute(
+                    tables.tags.insert(), [{"sample_id": n, "tag": tag} for n in ids for tag in _tags(n)]
+                )
+                connection.execute(
+                    tables.vectors.insert().values(method="invariant", version=catalogue.invariant.version), rows
+                )
             catalogue.index.changed(connection, [size])
         catalogue.index.optimise(catalogue.invariant)
 

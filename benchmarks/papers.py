@@ -4,10 +4,9 @@ import argparse
 from pathlib import Path
 
 import numpy as np
-import suites
 from scipy import ndimage
-from suites import shot
 
+import suites
 from anylight import Settings
 from anylight.evaluation import selection
 from anylight.evaluation.run import ask, filled, in_threads
@@ -20,6 +19,7 @@ from anylight.surface.camera import read_surface, studio
 from anylight.surface.lights import Light, angle_between, gradient
 from anylight.surface.render import Surface, from_distance
 from anylight.surface.stereo import recover
+from suites import shot
 
 SETTINGS = Settings()
 GLOSS, FARTHER = 0.15, 1.4
@@ -65,7 +65,9 @@ def filtering():
                         alike = (known[name] @ reciprocal.unit(features(to_linear(to_grey(pixels)))).T).max(axis=(1, 2))
                         ranks[name].append((alike > alike[n]).sum())
             ours = [3 if o.rank is None else o.rank for o in ask(catalogue, Suite("", exemplars + queries))]
-            line(half, slant, *(f"{percent(np.equal(r, 0))} / {percent(np.less(r, 3))}" for r in (*ranks.values(), ours)))
+            line(
+                half, slant, *(f"{percent(np.equal(r, 0))} / {percent(np.less(r, 3))}" for r in (*ranks.values(), ours))
+            )
 
 
 def rig(surface, light, rng, distance=1):
@@ -83,7 +85,9 @@ def nearest_view(references, training, testing):
     views, queries = (cooccurrence.selected(np.concatenate(part), chosen) for part in (references, testing))
     labels, ways = np.divmod(((queries[:, None] - views) ** 2).sum(axis=2).argmin(axis=1), len(references[0]))
     truth = np.tile(np.repeat([four_way(light.tilt) for light in QUERY_LIGHTS], 9), len(references))
-    return f"{percent(labels == np.repeat(np.arange(len(references)), 108))} / " + (percent(ways == truth) if ways.any() else "-")
+    return f"{percent(labels == np.repeat(np.arange(len(references)), 108))} / " + (
+        percent(ways == truth) if ways.any() else "-"
+    )
 
 
 def virtual():
@@ -95,7 +99,9 @@ def virtual():
     with filled(Suite("", sets), SETTINGS) as catalogue:
         for distance in (1, FARTHER):
             training = [selection.crop_features(rig(s, light, rng, distance) for light in QUERY_LIGHTS) for s in scans]
-            pictures = [[(crop, light) for light in QUERY_LIGHTS for crop in crops(rig(s, light, rng, distance))] for s in scans]
+            pictures = [
+                [(crop, light) for light in QUERY_LIGHTS for crop in crops(rig(s, light, rng, distance))] for s in scans
+            ]
             testing = [np.array([texture_features(crop) for crop, _ in each]) for each in pictures]
             cases = [
                 [np.array([texture_features(rig(s, light, rng, distance)) for light in VIRTUAL]) for s in scans],
@@ -104,8 +110,15 @@ def virtual():
             ]
             queries = [shot("query", n, crop, light) for n, each in enumerate(pictures) for crop, light in each]
             outcomes = ask(catalogue, Suite("", sets + queries))
-            tilts = (o.result.light.tilt is not None and four_way(o.result.light.tilt) == four_way(o.query.tilt) for o in outcomes)
-            line(distance, *(nearest_view(case, training, testing) for case in cases), f"{percent(o.rank == 0 for o in outcomes)} / {percent(tilts)}")
+            tilts = (
+                o.result.light.tilt is not None and four_way(o.result.light.tilt) == four_way(o.query.tilt)
+                for o in outcomes
+            )
+            line(
+                distance,
+                *(nearest_view(case, training, testing) for case in cases),
+                f"{percent(o.rank == 0 for o in outcomes)} / {percent(tilts)}",
+            )
 
 
 def elsewhere():
@@ -119,7 +132,9 @@ def elsewhere():
     for name, stored in {"sets": sets, "exemplars with their tilt": singles, "half of each": mixed}.items():
         with filled(suite := Suite("", stored + queries), SETTINGS) as catalogue:
             outcomes = ask(catalogue, suite)
-        sides = [angle_between(o.result.light.tilt, o.query.tilt) < 90 for o in outcomes if o.result.light.period == 360]
+        sides = [
+            angle_between(o.result.light.tilt, o.query.tilt) < 90 for o in outcomes if o.result.light.period == 360
+        ]
         wins = percent(int(o.result.matches[0].label) % 2 for o in outcomes)
         print(f"Another patch, {name}: top-1 {percent(o.rank == 0 for o in outcomes)}, odd classes win {wins}")
         print(f"  a side is claimed for {len(sides)} of {len(outcomes)}, and is right for {percent(sides)}")
@@ -148,7 +163,10 @@ def rti():
             outcomes = ask(catalogue, suite)
             errors = np.array([o.tilt_error for o in outcomes])
             slants = [abs(o.result.light.slant - o.query.slant) for o in outcomes if o.result.light.slant is not None]
-            print(f"`rti`, {name}: top-1 {percent(o.rank == 0 for o in outcomes)}, tilt within 45° {percent(errors <= 45)},")
+            print(
+                f"`rti`, {name}: top-1 {percent(o.rank == 0 for o in outcomes)}, "
+                f"tilt within 45° {percent(errors <= 45)},"
+            )
             print(f"  median tilt error {np.median(errors):.1f}°, median slant error {np.median(slants):.1f}°")
 
 

@@ -41,12 +41,7 @@ def _exported(engine):
         import torch
 
         torch.onnx.export(
-            _model(),
-            (torch.zeros(1, 3, 224, 224),),
-            plain,
-            input_names=["pixels"],
-            external_data=False,
-            verbose=False,
+            _model(), (torch.zeros(1, 3, 224, 224),), plain, input_names=["pixels"], external_data=False, verbose=False
         )
     if not path.exists():
         import onnx
@@ -81,9 +76,7 @@ class Peer:
         scale = min(1, 224 / min(image.size))
         size = (224, 224) if self.square else [round(side * scale / 14) * 14 for side in image.size]
         pixels = np.asarray(image.convert("RGB").resize(size, Image.Resampling.BICUBIC), np.float32) / 255
-        vector = self.run(
-            np.ascontiguousarray(((pixels - IMAGENET_MEAN) / IMAGENET_STD).transpose(2, 0, 1)[None])
-        )[0]
+        vector = self.run(np.ascontiguousarray(((pixels - IMAGENET_MEAN) / IMAGENET_STD).transpose(2, 0, 1)[None]))[0]
         return vector / np.linalg.norm(vector)
 
 
@@ -103,9 +96,7 @@ def serve(engine, port, threads=None):
     @app.post("/v1/search")
     def search(image: UploadFile):
         scores, ids = index.search(peer.embed(image.file.read())[None], 3)
-        return {
-            "matches": [{"label": str(n), "score": float(s)} for n, s in zip(ids[0], scores[0], strict=True)]
-        }
+        return {"matches": [{"label": str(n), "score": float(s)} for n, s in zip(ids[0], scores[0], strict=True)]}
 
     uvicorn.run(app, port=port, log_level="warning")
 

@@ -1,14 +1,14 @@
 """PostgreSQL against the embedded index, with 10,000 classes and two replicas. `initdb` must be on the PATH."""
 
-import large
 import numpy as np
-import stress
-from servers import Postgres, Service
-from timing import line, search_times, seconds, throughput
 
+import large
+import stress
 from anylight import Catalogue, Settings
 from anylight.cli.main import main
 from anylight.settings import cores
+from servers import Postgres, Service
+from timing import line, search_times, seconds, throughput
 
 
 def tops(service, pictures, tag):
@@ -25,7 +25,10 @@ def bytes_per_sample(postgres, folder):
             "SELECT sum(pg_total_relation_size(relid)), pg_relation_size('ix_neighbours_invariant'), "
             "(SELECT sum(pg_column_size(data)) FROM chunks WHERE name = 'image0') FROM pg_stat_user_tables"
         ).one()
-    print(f"Bytes a sample: {(total - originals) / large.DESCRIBED:.0f}, of which the default method's graph {graph / large.DESCRIBED:.0f}")
+    print(
+        f"Bytes a sample: {(total - originals) / large.DESCRIBED:.0f}, "
+        f"of which the default method's graph {graph / large.DESCRIBED:.0f}"
+    )
 
 
 if __name__ == "__main__":
@@ -34,11 +37,17 @@ if __name__ == "__main__":
         bytes_per_sample(postgres, large.catalogue_of(large.DESCRIBED))
         url = postgres.new_database()
         print(f"Moved in {seconds(main, ['move', '--data', str(folder), '--database-url', url]):.0f} s")
-        with Service("--data", folder) as embedded, Service("--database-url", url) as one, Service("--database-url", url) as other:
+        with (
+            Service("--data", folder) as embedded,
+            Service("--database-url", url) as one,
+            Service("--database-url", url) as other,
+        ):
             line("tag", "same top class, %", "embedded, ms", "PostgreSQL, ms", "ratio")
             for tag in ("", "half", "hundredth"):
                 same = 100 * (tops(embedded, pictures, tag) == tops(one, pictures, tag)).mean()
-                here, there = (np.median(search_times(service, pictures, tags=tag)) * 1e3 for service in (embedded, one))
+                here, there = (
+                    np.median(search_times(service, pictures, tags=tag)) * 1e3 for service in (embedded, one)
+                )
                 line(tag or "none", same, here, there, there / here)
             print(f"Searches a second a core, the database's share included: {throughput(one, pictures) / cores():.0f}")
             acknowledged = {}
@@ -47,4 +56,6 @@ if __name__ == "__main__":
             stress.ingest_until_killed(one, acknowledged, 5)
             for number, content in acknowledged.items():
                 assert other.client.get(f"/v1/samples/{number}/images/0").content == stress.picture(content)
-            print(f"A replica was killed under load: all {len(acknowledged)} acknowledged samples are whole on the other")
+            print(
+                f"A replica was killed under load: all {len(acknowledged)} acknowledged samples are whole on the other"
+            )

@@ -30,9 +30,7 @@ class Service:
         command = command or [sys.executable, "-m", "anylight", "serve", "--port", "{port}"]
         self.output = tempfile.NamedTemporaryFile("a")  # noqa: SIM115
         parts = [str(part).replace("{port}", str(self.port)) for part in (*command, *flags)]
-        self.process = subprocess.Popen(
-            parts, stdout=self.output, stderr=self.output, start_new_session=True, **popen
-        )
+        self.process = subprocess.Popen(parts, stdout=self.output, stderr=self.output, start_new_session=True, **popen)
         self.client = httpx.Client(base_url=self.url, timeout=300, trust_env=False)
 
     @property

@@ -11,16 +11,13 @@ from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import large
 import numpy as np
-import suites
-from peer import ENGINES, Peer
 from PIL import Image
 from scipy import ndimage
-from servers import Service
 from skimage.feature import graycomatrix, graycoprops
-from timing import line, median, search_times, seconds, throughput
 
+import large
+import suites
 from anylight import Catalogue, Settings
 from anylight.evaluation.selection import RIG
 from anylight.evaluation.suite import read_suite
@@ -30,8 +27,12 @@ from anylight.store import faiss_index
 from anylight.surface.camera import studio
 from anylight.surface.generate import generate
 from anylight.surface.lights import Light
+from peer import ENGINES, Peer
+from servers import Service
+from timing import line, median, search_times, seconds, throughput
 
 SIZES = {"200 px": (200, 200), "1 MP": (1155, 866), "12 MP": (4000, 3000)}
+FILTERS = ("", "half", "hundredth")
 serial = itertools.count()
 
 
@@ -39,7 +40,9 @@ serial = itertools.count()
 def picture(size, light=RIG[0], seed=5000):
     """A JPEG with detail down to its pixels, as a camera's has."""
     rng, side = np.random.default_rng(0), min(size[0], 1200)
-    image = to_image(studio(generate(seed, side), light, rng)).resize(size, Image.Resampling.BICUBIC, (0, 0, side, side * size[1] / size[0]))
+    image = to_image(studio(generate(seed, side), light, rng)).resize(
+        size, Image.Resampling.BICUBIC, (0, 0, side, side * size[1] / size[0])
+    )
     noisy = np.asarray(image, np.int16) + rng.integers(-4, 5, (size[1], size[0], 1), np.int16)
     return suites.saved(Image.fromarray(noisy.clip(0, 255).astype(np.uint8)), kind="JPEG", quality=90).content
 
@@ -71,17 +74,26 @@ def http():
     jpeg = lambda shot: suites.saved(suites.opened(shot).resize((224, 224)), kind="JPEG", quality=92).content  # noqa: E731
     kinds = {
         "photographs": [jpeg(shot) for shot in view.having("query")],
-        "hand-held renders": large.queries(300),
-        "unknown materials": [jpeg(shot) for shot in read_suite(options.data / "suites" / "distance.csv").having("query")],
+        "renders": large.queries(300),
+        "unknown materials": [
+            jpeg(shot) for shot in read_suite(options.data / "suites" / "distance.csv").having("query")
+        ],
     }
     peers = {}
     for engine, threads in itertools.product(ENGINES, (Settings.threads, 1)):
-        with Service(command=[sys.executable, Path(__file__).with_name("peer.py"), engine, "{port}", threads]) as service:
-            latency, rate = np.median(search_times(service, kinds["photographs"][:25])), throughput(service, kinds["photographs"][:64])
+        with Service(
+            command=[sys.executable, Path(__file__).with_name("peer.py"), engine, "{port}", threads]
+        ) as service:
+            latency, rate = (
+                np.median(search_times(service, kinds["photographs"][:25])),
+                throughput(service, kinds["photographs"][:64]),
+            )
         fastest = peers.get(engine, (np.inf, 0))
         peers[engine] = min(fastest[0], latency), max(fastest[1], rate)
     latency, rate = min(peers[e][0] for e in ENGINES[:2]), max(peers[e][1] for e in ENGINES[:2])
-    line("server", "median ms", "mean ms", "a second, 8 clients", "latency, times the peer", "throughput, times the peer")
+    line(
+        "server", "median ms", "mean ms", "a second, 8 clients", "latency, times the peer", "throughput, times the peer"
+    )
     for engine, (own_latency, own_rate) in peers.items():
         line(f"peer, {engine}", own_latency * 1e3, "", own_rate, latency / own_latency, own_rate / rate)
     with copy_of(1000) as folder, Service("--data", folder) as service:
@@ -89,16 +101,26 @@ def http():
             service.client.post("/v1/exemplars", files={"image": suites.content(shot)}).raise_for_status()
         for name, pictures in kinds.items():
             times, own_rate = search_times(service, pictures), throughput(service, pictures)
-            line(f"anylight, {name}", np.median(times) * 1e3, times.mean() * 1e3, own_rate, latency / np.median(times), own_rate / rate)
+            line(
+                f"anylight, {name}",
+                np.median(times) * 1e3,
+                times.mean() * 1e3,
+                own_rate,
+                latency / np.median(times),
+                own_rate / rate,
+            )
         service.client.post("/v1/exemplars", files={"image": picture(SIZES["12 MP"])}).raise_for_status()
-        big, small = (np.median(search_times(service, [picture(size, RIG[1])] * 9)) for size in (SIZES["12 MP"], (224, 224)))
+        big, small = (
+            np.median(search_times(service, [picture(size, RIG[1])] * 9)) for size in (SIZES["12 MP"], (224, 224))
+        )
         decoding = median(lambda data: Image.open(io.BytesIO(data)).load(), [picture(SIZES["12 MP"], RIG[1])] * 9)
         small = min(small, np.median(search_times(service, kinds["photographs"][:50])))
         print(f"A 12 MP search takes {big / (decoding + small):.2f} of a whole decode plus a small search")
     with TemporaryDirectory() as folder:
         for n, data in enumerate(large.queries(200)):
             Image.open(io.BytesIO(data)).crop((0, 0, 200, 200)).save(Path(folder) / f"{n}.jpg")
-        print(f"Bulk add runs at {200 / seconds(command, 'add', folder, '--data', Path(folder) / '.data') / rate:.2f} of the peer's pictures a second")
+        adding = 200 / seconds(command, "add", folder, "--data", Path(folder) / ".data")
+        print(f"Bulk add runs at {adding / rate:.2f} of the peer's pictures a second")
 
 
 def _operations(catalogue, client, folder, size):
@@ -118,17 +140,42 @@ def _operations(catalogue, client, folder, size):
                 path.write_bytes(fresh(word))
         command(*paths, "--data", folder)
 
-    yield "add exemplar", lambda: catalogue.add_exemplar(fresh(exemplar), "a"), lambda: post("/v1/exemplars", {"image": fresh(exemplar)}, label="a"), lambda: run("add", exemplar, "--label", "a")
+    yield (
+        "add exemplar",
+        lambda: catalogue.add_exemplar(fresh(exemplar), "a"),
+        lambda: post("/v1/exemplars", {"image": fresh(exemplar)}, label="a"),
+        lambda: run("add", exemplar, "--label", "a"),
+    )
     for method in catalogue.methods:
-        yield f"search, `{method}`", lambda m=method: catalogue.search(query, method=m), lambda m=method: post("/v1/search", {"image": query}, method=m), lambda m=method: run("search", query, "--method", m)
-    yield "compare", lambda: catalogue.compare(exemplar, query), lambda: post("/v1/compare", {"image_a": exemplar, "image_b": query}), lambda: run("compare", exemplar, query)
-    yield "add set", lambda: catalogue.add_set(list(map(fresh, shots)), "b"), lambda: post("/v1/photometric-sets", [("images", fresh(s)) for s in shots], label="b"), lambda: run("add", "--set", *shots, "--label", "b")
+        yield (
+            f"search, `{method}`",
+            lambda m=method: catalogue.search(query, method=m),
+            lambda m=method: post("/v1/search", {"image": query}, method=m),
+            lambda m=method: run("search", query, "--method", m),
+        )
+    yield (
+        "compare",
+        lambda: catalogue.compare(exemplar, query),
+        lambda: post("/v1/compare", {"image_a": exemplar, "image_b": query}),
+        lambda: run("compare", exemplar, query),
+    )
+    yield (
+        "add set",
+        lambda: catalogue.add_set(list(map(fresh, shots)), "b"),
+        lambda: post("/v1/photometric-sets", [("images", fresh(s)) for s in shots], label="b"),
+        lambda: run("add", "--set", *shots, "--label", "b"),
+    )
     last, relit = catalogue.samples().items[0].id, picture(size, Light(120, 50), 5001)
     yield "search, a set's patch", lambda: catalogue.search(relit), lambda: post("/v1/search", {"image": relit}), None
     yield "relight", lambda: catalogue.relight(last, 30, 60), lambda: get(f"/v1/samples/{last}/relight"), None
     yield "similar", lambda: catalogue.similar(last), lambda: get(f"/v1/samples/{last}/similar"), None
     added = iter(catalogue.samples().items)
-    yield "delete a set", lambda: catalogue.delete_sample(next(added).id), lambda: client.delete(f"/v1/samples/{next(added).id}").raise_for_status(), None
+    yield (
+        "delete a set",
+        lambda: catalogue.delete_sample(next(added).id),
+        lambda: client.delete(f"/v1/samples/{next(added).id}").raise_for_status(),
+        None,
+    )
 
 
 def operations():
@@ -137,15 +184,22 @@ def operations():
     print(f"One inference of the peer: {unit * 1e3:.0f} ms")
 
     def cell(*ways, repeats=3):
-        times = [way and median(lambda _, way=way: way(), range(1 if n == 2 else repeats)) / unit for n, way in enumerate(ways)]
+        times = [
+            way and median(lambda _, way=way: way(), range(1 if n == 2 else repeats)) / unit
+            for n, way in enumerate(ways)
+        ]
         return " / ".join("-" if time is None else f"{time:.2f}" if time < 1 else f"{time:.1f}" for time in times)
 
     with copy_of(1000) as folder, Service("--data", folder) as service, Catalogue(folder) as catalogue:
         get = lambda path: service.client.get(path).raise_for_status()  # noqa: E731
         others = {
             "list": cell(catalogue.samples, lambda: get("/v1/samples"), None),
-            "group": cell(catalogue.groups, lambda: get("/v1/groups"), lambda: command("group", "--data", folder), repeats=1),
-            "start-up": cell(lambda: Catalogue(folder).close(), lambda: first_answer(folder), lambda: command("--help"), repeats=1),
+            "group": cell(
+                catalogue.groups, lambda: get("/v1/groups"), lambda: command("group", "--data", folder), repeats=1
+            ),
+            "start-up": cell(
+                lambda: Catalogue(folder).close(), lambda: first_answer(folder), lambda: command("--help"), repeats=1
+            ),
         }
         for size in SIZES.values():
             for name, *ways in _operations(catalogue, service.client, folder, size):
@@ -164,14 +218,21 @@ def features():
     levels = cooccurrence.quantise(grey)
 
     def direct(_):
-        return [[ndimage.convolve(reciprocal.derivative(grey, t), k).var() for k in reciprocal.kernels()] for t in reciprocal.TILTS]
+        return [
+            [ndimage.convolve(reciprocal.derivative(grey, t), k).var() for k in reciprocal.kernels()]
+            for t in reciprocal.TILTS
+        ]
 
     def reference(_):
-        matrices = graycomatrix(levels, cooccurrence.DISTANCES, np.radians(cooccurrence.DIRECTIONS), 32, symmetric=True, normed=True)
+        matrices = graycomatrix(
+            levels, cooccurrence.DISTANCES, np.radians(cooccurrence.DIRECTIONS), 32, symmetric=True, normed=True
+        )
         return [graycoprops(matrices, name) for name in ("contrast", "homogeneity", "energy")]
 
-    print(f"`reciprocal`: {median(direct, range(2)) / median(lambda _: reciprocal.variances(grey, reciprocal.TILTS), range(20)):.0f} times direct filtering")
-    print(f"`cooccurrence`: {median(reference, range(9)) / median(lambda _: cooccurrence.features(levels), range(9)):.1f} times scikit-image")
+    ours = median(lambda _: reciprocal.variances(grey, reciprocal.TILTS), range(20))
+    print(f"`reciprocal`: {median(direct, range(2)) / ours:.0f} times direct filtering")
+    ours = median(lambda _: cooccurrence.features(levels), range(9))
+    print(f"`cooccurrence`: {median(reference, range(9)) / ours:.1f} times scikit-image")
 
 
 def first_answer(folder):
@@ -180,32 +241,40 @@ def first_answer(folder):
     service.kill()
 
 
+def _at_size(size, pictures):
+    """Milliseconds, and megabytes."""
+    with copy_of(size) as folder:
+        times = {"start to first answer": median(first_answer, [folder] * 3)}
+        with Service("--data", folder) as service:
+            for tag in FILTERS:
+                times[f"search{tag and f', a tag on one {tag}'}"] = np.median(search_times(service, pictures, tags=tag))
+            post, delete, get = service.client.post, service.client.delete, service.client.get
+            times["add"] = median(lambda data: post("/v1/exemplars", files={"image": data}), pictures[:15])
+            times["delete"] = median(lambda n: delete(f"/v1/samples/{size + n}").raise_for_status(), range(1, 16))
+            times["a page of the list"] = median(get, ["/v1/samples?offset=900"] * 5)
+            return {f"{name}, ms": time * 1e3 for name, time in times.items()} | {"peak memory, MB": service.peak_mb()}
+
+
 def scale():
-    pictures, results, filters = large.queries(300), [], ("", "half", "hundredth")
-    for size in (1000, 100_000):
-        with copy_of(size) as folder:
-            figures = {"start to first answer, ms": median(first_answer, [folder] * 3) * 1e3}
-            with Service("--data", folder) as service:
-                for tag in filters:
-                    figures[f"search{tag and f', tag on one {tag}'}, ms"] = np.median(search_times(service, pictures, tags=tag)) * 1e3
-                figures["add, ms"] = median(lambda data: service.client.post("/v1/exemplars", files={"image": data}).raise_for_status(), pictures[:9]) * 1e3
-                figures["delete, ms"] = median(lambda n: service.client.delete(f"/v1/samples/{size + n}").raise_for_status(), range(1, 10)) * 1e3
-                figures["a page of the list, ms"] = median(service.client.get, ["/v1/samples?offset=900"] * 5) * 1e3
-                figures["peak memory, MB"] = float(service.peak_mb())
-        results.append(figures)
+    pictures = large.queries(300)
+    results = [_at_size(size, pictures) for size in (1000, 100_000)]
     line("measure", "1,000", "100,000", "ratio")
     for name in results[0]:
         line(name, f"{results[0][name]:.1f}", f"{results[1][name]:.1f}", results[1][name] / results[0][name])
 
     def tops(folder):
         with Catalogue(folder) as catalogue:
-            return np.array([[catalogue.search(data, tags=tag).matches[0].class_id for data in pictures[:200]] for tag in filters])
+            return np.array(
+                [[catalogue.search(data, tags=tag).matches[0].class_id for data in pictures[:200]] for tag in FILTERS]
+            )
 
     with copy_of(100_000) as folder:
         compressed = tops(folder)
         shutil.rmtree(folder / "index")
         faiss_index.EXACT_UP_TO = 10**9
-        print(f"The same top class as exact search, for tags {filters}: {100 * (tops(folder) == compressed).mean(axis=1)}")
+        print(
+            f"The same top class as exact search, for tags {FILTERS}: {100 * (tops(folder) == compressed).mean(axis=1)}"
+        )
 
 
 PARTS = {part.__name__: part for part in (http, operations, features, scale)}

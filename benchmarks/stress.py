@@ -41,9 +41,7 @@ def picture(number):
 
 def add(client, acknowledged):
     number = next(numbers)
-    response = client.post(
-        "/v1/exemplars", files={"image": picture(number)}, data={"label": number, "tags": "load"}
-    )
+    response = client.post("/v1/exemplars", files={"image": picture(number)}, data={"label": number, "tags": "load"})
     if response.is_success:
         acknowledged[response.json()["id"]] = number
     return response
@@ -98,10 +96,7 @@ def mixed(seconds):
             assert set(statuses) <= {200, 201, 204, 503}, statuses
             for _ in range(12):  # new connections, so that both workers answer
                 everything = httpx.post(
-                    f"{service.url}/v1/search",
-                    files={"image": picture(0)},
-                    data={"top_k": 10_000},
-                    timeout=60,
+                    f"{service.url}/v1/search", files={"image": picture(0)}, data={"top_k": 10_000}, timeout=60
                 )
                 assert {match["sample_id"] for match in everything.json()["matches"]} == set(alive)
         assert check_whole(Settings(data=Path(folder)), alive) == len(alive)
@@ -144,11 +139,7 @@ def huge(side):
         image.save(file := io.BytesIO(), kind, **options)
         files.append(file.getvalue())
     del image
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        Service("--data", folder) as service,
-        ThreadPoolExecutor(8) as pool,
-    ):
+    with tempfile.TemporaryDirectory() as folder, Service("--data", folder) as service, ThreadPoolExecutor(8) as pool:
         uploads = [
             pool.submit(service.client.post, "/v1/exemplars", files={"image": files[n % 3] + bytes(n)})
             for n in range(8)
@@ -163,9 +154,11 @@ def huge(side):
             time.sleep(0.2)
         statuses = Counter(upload.result().status_code for upload in uploads)
         assert set(statuses) <= {201, 503}, statuses
-        assert (peak := service.peak_mb()) < 2048, peak
+        peak = service.peak_mb()
+        assert peak < 2048, peak
     print(
-        f"Eight {side**2 / 1e6:.0f}-megapixel uploads: {dict(statuses)}, peak {peak} MB; searches meanwhile took {np.median(waits) * 1e3:.0f} ms, at most {max(waits) * 1e3:.0f}"
+        f"Eight {side**2 / 1e6:.0f}-megapixel uploads: {dict(statuses)}, peak {peak} MB; "
+        f"searches meanwhile took {np.median(waits) * 1e3:.0f} ms, at most {max(waits) * 1e3:.0f}"
     )
 
 

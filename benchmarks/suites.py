@@ -38,10 +38,7 @@ def changed(suite, change, roles=("query",), every=1, seed=0):
     shots = [shot for shot in suite.shots if shot.role != "query"] + [queries[n] for n in kept]
     return Suite(
         suite.name,
-        [
-            s._replace(file=saved(change(opened(s), rng), s.file.name)) if s.role in roles else s
-            for s in shots
-        ],
+        [s._replace(file=saved(change(opened(s), rng), s.file.name)) if s.role in roles else s for s in shots],
     )
 
 
@@ -68,9 +65,7 @@ def on_desk(data, share, centred, wooden=0.5):
         else:
             desk = to_image(rng.uniform(0.15, 0.9) + rng.normal(0, 0.004, (size[1], size[0], 3)))
         at = (0.5, 0.5) if centred else rng.choice([0.08, 0.92], 2)
-        desk.paste(
-            image, tuple(round(a * (whole - own)) for a, whole, own in zip(at, size, image.size, strict=True))
-        )
+        desk.paste(image, tuple(round(a * (whole - own)) for a, whole, own in zip(at, size, image.size, strict=True)))
         return desk
 
     return change
@@ -102,11 +97,7 @@ def watermark_or_border(image, rng):
         return border(image, rng)
     draw = ImageDraw.Draw(image, "RGBA")
     draw.text(
-        (image.width / 2, image.height / 2),
-        "SAMPLE",
-        (255, 255, 255, 110),
-        anchor="mm",
-        font_size=image.width / 5.5,
+        (image.width / 2, image.height / 2), "SAMPLE", (255, 255, 255, 110), anchor="mm", font_size=image.width / 5.5
     )
     return image
 
@@ -124,9 +115,7 @@ def perspective(image, rng):
 
 def closer(image, _):
     width, height = image.size
-    return image.resize(
-        image.size, Image.Resampling.BICUBIC, (width / 3, height / 3, 2 * width / 3, 2 * height / 3)
-    )
+    return image.resize(image.size, Image.Resampling.BICUBIC, (width / 3, height / 3, 2 * width / 3, 2 * height / 3))
 
 
 def customer_faults(data):
@@ -138,9 +127,7 @@ def customer_faults(data):
         "motion blur": lambda image, rng: to_image(shaken(floats(image), 7, rng.uniform(0, 180))),
         "perspective": perspective,
         "three times closer": closer,
-        "JPEG quality 20": lambda image, _: Image.open(
-            io.BytesIO(saved(image, kind="JPEG", quality=20).content)
-        ),
+        "JPEG quality 20": lambda image, _: Image.open(io.BytesIO(saved(image, kind="JPEG", quality=20).content)),
     }
 
 
@@ -158,32 +145,36 @@ def shot(role, label, pixels, light=(None, None)):
     return Shot(role, str(label), Upload(f"{label}.bmp", encode(pixels, "BMP")), *light)
 
 
-def rendered(name, surfaces, queries, size=200):
+def rendered(name, surfaces, queries):
     """An exemplar from one side of each surface, and hand-held queries of the other side under random light."""
     rng, shots = np.random.default_rng(0), []
     for label, surface in enumerate(surfaces):
-        half, gloss = (
-            surface.height.shape[1] // 2,
-            log_uniform(rng, 0.1, 2) * surface.albedo.mean() * rng.integers(2),
-        )
+        half, gloss = (surface.height.shape[1] // 2, log_uniform(rng, 0.1, 2) * surface.albedo.mean() * rng.integers(2))
         light = Light(rng.uniform(0, 360), 45)
-        shots.append(shot("exemplar", label, photograph(surface[:, :half], light, rng, size, gloss=gloss)))
+        shots.append(shot("exemplar", label, photograph(surface[:, :half], light, rng, gloss=gloss)))
         for light in (random_light(rng) for _ in range(queries)):
-            shots.append(
-                shot("query", label, photograph(surface[:, half:], light, rng, size, gloss=gloss), light)
-            )
+            shots.append(shot("query", label, photograph(surface[:, half:], light, rng, gloss=gloss), light))
     return Suite(name, shots)
 
 
-def generated(classes, size=200):
-    return rendered("generated", (generate(seed, 512) for seed in range(classes)), 1, size)
+def on_rig(name, surfaces, lights):
+    """An exemplar from one corner of each surface, and queries of the far corner under `lights(rng)`."""
+    rng, shots = np.random.default_rng(0), []
+    for label, surface in enumerate(surfaces):
+        shots.append(shot("exemplar", label, studio(surface[:224, :224], Light(30, 45), rng)))
+        shots += [shot("query", label, studio(surface[-224:, -224:], light, rng), light) for light in lights(rng)]
+    return Suite(name, shots)
+
+
+def generated(classes, hand_held):
+    surfaces = (generate(seed, 512) for seed in range(classes))
+    return rendered("", surfaces, 1) if hand_held else on_rig("", surfaces, lambda rng: [random_light(rng)])
 
 
 def scan_renders(data):
     """The `test` scans with their colour: as a rig takes them at the papers' slants, and hand-held."""
-    rng, surfaces = np.random.default_rng(0), [read_surface(path) for path in scans(data)]
-    shots = [shot("exemplar", n, studio(s[:224, :224], Light(30, 45), rng)) for n, s in enumerate(surfaces)]
-    for n, surface in enumerate(surfaces):
-        for light in (Light(rng.uniform(0, 360), slant) for slant in (45, 60, 75) * 2):
-            shots.append(shot("query", n, studio(surface[-224:, -224:], light, rng), light))
-    return Suite("`test` scans on a rig", shots), rendered("`test` scans, hand-held", surfaces, 6)
+    surfaces = [read_surface(path) for path in scans(data)]
+    careful = on_rig(
+        "`test` scans on a rig", surfaces, lambda rng: [Light(rng.uniform(0, 360), s) for s in (45, 60, 75) * 2]
+    )
+    return careful, rendered("`test` scans, hand-held", surfaces, 6)

@@ -4,11 +4,11 @@ from contextlib import contextmanager
 
 import pytest
 from hypothesis import settings as hypothesis_settings
-from servers import Postgres, Service
-from shots import MATERIALS, exemplar
 
 from anylight import Catalogue, Settings
 from anylight.cli.main import main
+from servers import Postgres, Service
+from shots import MATERIALS, exemplar
 
 hypothesis_settings.register_profile("quick", max_examples=100, derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("quick")

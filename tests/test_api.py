@@ -8,10 +8,10 @@ import signal
 import httpx
 import pytest
 from PIL import Image
-from shots import exemplar, part, photometric, pixels, query, saved
 
 from anylight import Settings
 from anylight.api import keys
+from shots import exemplar, part, photometric, pixels, query, saved
 
 KEY, SEARCH_KEY = "full-key-0123456789", "search-key-0123456789"
 
@@ -28,7 +28,9 @@ def http(service):
 
 
 def problem(response, status):
-    assert (response.status_code, response.headers["content-type"]) == (status, "application/problem+json"), response.text
+    assert (response.status_code, response.headers["content-type"]) == (status, "application/problem+json"), (
+        response.text
+    )
     assert set(response.json()) == {"type", "title", "status", "detail"}
     return response.json()["detail"]
 
@@ -51,7 +53,10 @@ def test_a_sample_from_upload_to_delete(http):
     exif = Image.Exif()
     exif.get_ifd(0x8825)[1] = "N"
     original = saved(pixels("ribs", 77), "JPEG", exif=exif)
-    upload = {"files": {"image": ("<b>рогожка\".jpg", original, "text/html")}, "data": {"tags": ["a,b", "c"], "metadata": '{"sku": 1}', "tilt": "-22,5", "slant": ""}}
+    upload = {
+        "files": {"image": ('<b>рогожка".jpg', original, "text/html")},
+        "data": {"tags": ["a,b", "c"], "metadata": '{"sku": 1}', "tilt": "-22,5", "slant": ""},
+    }
     first, second = http.post("/v1/exemplars", **upload), http.post("/v1/exemplars", **upload)
     assert (first.status_code, second.status_code) == (201, 200)
     sample = first.json()
@@ -74,7 +79,9 @@ def test_a_sample_from_upload_to_delete(http):
 @pytest.mark.parametrize("tilts", ["0,90,180,270", ["360", "90", "180", "-90"]])
 def test_a_set_takes_its_tilts_in_either_form(http, tilts):
     files = [("images", part(shot)) for shot in photometric("grains")]
-    sample = http.post("/v1/photometric-sets", files=files, data={"label": "set", "tilts": tilts, "slants": 50, "lights": ""}).json()
+    sample = http.post(
+        "/v1/photometric-sets", files=files, data={"label": "set", "tilts": tilts, "slants": 50, "lights": ""}
+    ).json()
     assert [image["tilt"] for image in sample["images"]] == [0, 90, 180, 270]
     for name in ("normals", "albedo", "height", "height?format=tiff", "relight?tilt=30&slant=70"):
         assert Image.open(io.BytesIO(http.get(f"/v1/samples/{sample['id']}/{name}").content)).size == (256, 256)
@@ -111,13 +118,20 @@ def test_bad_fields_are_named_and_nothing_is_stored(http, fields, cause):
 
 
 def test_other_mistakes_have_the_same_shape(http):
-    assert "notes.txt: The file is not a picture" in problem(http.post("/v1/search", files={"image": ("notes.txt", b"hello")}), 422)
+    assert "notes.txt: The file is not a picture" in problem(
+        http.post("/v1/search", files={"image": ("notes.txt", b"hello")}), 422
+    )
     assert "@photo.jpg" in problem(http.post("/v1/search", data={"image": "photo.jpg"}), 422)
     assert "from 1 to 100" in problem(search(http, top_k=101), 422)
     problem(http.get(f"/v1/samples/{10**40}"), 404)
     problem(http.get("/v1/samples", params={"offset": 10**40}), 422)
     problem(http.get("/v1/samples", params={"text": "\0"}), 422)
-    problem(http.patch("/v1/classes/1", content=json.dumps({"label": "\ud800"}), headers={"content-type": "application/json"}), 422)
+    problem(
+        http.patch(
+            "/v1/classes/1", content=json.dumps({"label": "\ud800"}), headers={"content-type": "application/json"}
+        ),
+        422,
+    )
     problem(http.patch("/v1/classes/1", json={"label": "weave"}), 409)
     problem(http.put("/v1/search"), 405)
 
@@ -152,8 +166,13 @@ def test_other_sites_can_neither_read_nor_write(http, headers):
 
 def test_the_page_and_allowed_sites_may_call(service, http):
     assert search(http, {"Origin": service.url}).is_success
-    assert search(http, {"Origin": "https://shop.example"}).headers["access-control-allow-origin"] == "https://shop.example"
-    assert http.get("/v1/samples/1/thumbnail", headers={"Sec-Fetch-Site": "cross-site", "Referer": "https://shop.example/"}).is_success
+    assert (
+        search(http, {"Origin": "https://shop.example"}).headers["access-control-allow-origin"]
+        == "https://shop.example"
+    )
+    assert http.get(
+        "/v1/samples/1/thumbnail", headers={"Sec-Fetch-Site": "cross-site", "Referer": "https://shop.example/"}
+    ).is_success
 
 
 def test_keys(serve):

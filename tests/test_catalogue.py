@@ -1,5 +1,6 @@
 """The use cases, on SQLite and on PostgreSQL."""
 
+import os
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from subprocess import Popen
@@ -8,12 +9,12 @@ from sys import executable
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from shots import MATERIALS, exemplar, query
 
 from anylight import Catalogue
 from anylight.errors import ConflictError, InvalidInputError, NotFoundError, SetupError
 from anylight.imaging.upload import Upload
 from anylight.store.tables import schema
+from shots import MATERIALS, exemplar, query
 
 
 def labels(catalogue, kind="cells", **options):
@@ -76,7 +77,9 @@ def test_the_same_bytes_and_crop_are_stored_once(catalogue):
 
 
 def test_unlabelled_files_of_one_name_never_merge(catalogue):
-    a, b, again = (catalogue.add_exemplar(Upload("DCIM/IMG_0001.jpg", query(kind))) for kind in ("cells", "weave", "weave"))
+    a, b, again = (
+        catalogue.add_exemplar(Upload("DCIM/IMG_0001.jpg", query(kind))) for kind in ("cells", "weave", "weave")
+    )
     assert a.label == "IMG_0001"
     assert b.label.startswith("IMG_0001 (")
     assert again.id == b.id
@@ -89,7 +92,10 @@ def test_listing_pages_and_filters(catalogue):
     assert (page.total, [sample.id for sample in page.items]) == (6, [2, 1])
     assert [catalogue.samples(text).total for text in ("été", "%", "_", "WEAVE.png", "' OR 1=1")] == [4, 2, 2, 1, 0]
     assert catalogue.samples("été", ["even"]).total == 2
-    assert [(m.label, m.sample_count) for m in catalogue.materials("É", ["even"]).items] == [("été_x", 2), ("ÉTÉ 100%", 2)]
+    assert [(m.label, m.sample_count) for m in catalogue.materials("É", ["even"]).items] == [
+        ("été_x", 2),
+        ("ÉTÉ 100%", 2),
+    ]
 
 
 def test_renaming_and_moving(catalogue):
@@ -116,8 +122,8 @@ def test_racing_adds_of_one_file_store_it_once(catalogue):
 
 def test_processes_that_start_together_migrate_once(settings):
 
-    code = "import sys, anylight; anylight.Catalogue(settings=anylight.Settings.load(database_url=sys.argv[1], data=anylight.settings.Path(sys.argv[2])))"
-    starting = [Popen([executable, "-c", code, settings.database_url, settings.data]) for _ in range(3)]
+    variables = os.environ | {"ANYLIGHT_DATA": str(settings.data), "ANYLIGHT_DATABASE_URL": settings.database_url}
+    starting = [Popen([executable, "-c", "import anylight; anylight.Catalogue()"], env=variables) for _ in range(3)]
     assert [process.wait() for process in starting] == [0, 0, 0]
 
 

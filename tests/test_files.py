@@ -12,7 +12,6 @@ import tifffile
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image, ImageOps
-from shots import ELSEWHERE, RIG, photometric, pixels, saved
 
 from anylight import Settings
 from anylight.errors import InvalidInputError, TooLargeError
@@ -22,12 +21,15 @@ from anylight.imaging.decode import decode
 from anylight.imaging.header import inspect
 from anylight.imaging.upload import Upload
 from anylight.surface.lights import angle_between
+from shots import ELSEWHERE, RIG, photometric, pixels, saved
 
 RGB = pixels("cells", 125, 60, ELSEWHERE)
 IMAGE, GREY = to_image(RGB), to_grey(RGB)
 FILES = Path(__file__).parent / "files"
 SRGB_TO_P3 = np.array([[0.8225, 0.1774, 0], [0.0332, 0.9669, 0], [0.0171, 0.0724, 0.9108]])
-P3 = imagecodecs.cms_profile("rgb", whitepoint=[0.3127, 0.329, 1], primaries=[0.68, 0.32, 1, 0.265, 0.69, 1, 0.15, 0.06, 1], gamma=2.2)
+P3 = imagecodecs.cms_profile(
+    "rgb", whitepoint=[0.3127, 0.329, 1], primaries=[0.68, 0.32, 1, 0.265, 0.69, 1, 0.15, 0.06, 1], gamma=2.2
+)
 IN_P3 = (to_linear(RGB) @ SRGB_TO_P3.T) ** (1 / 2.2)
 STORED = {2: 0, 3: 3, 4: 1, 5: 5, 6: 2, 7: 6, 8: 4}  # the Pillow transpose that stores a picture under each tag
 
@@ -88,7 +90,10 @@ FORMS = {
     "Display P3": lambda: saved(IN_P3, icc_profile=P3),
     "cut-out": lambda: saved(cut_out()),
     "palette cut-out": palette_cut_out,
-    **{f"turned {kind}": lambda kind=kind: tagged(IMAGE.transpose(STORED[6]), 6, kind) for kind in ("JPEG", "PNG", "TIFF", "WEBP", "AVIF")},
+    **{
+        f"turned {kind}": lambda kind=kind: tagged(IMAGE.transpose(STORED[6]), 6, kind)
+        for kind in ("JPEG", "PNG", "TIFF", "WEBP", "AVIF")
+    },
 }
 
 
@@ -204,7 +209,11 @@ def test_damaged_files_give_a_picture_or_a_message(form, damage):
     assert np.isfinite(picture.fitted(64)).all()
 
 
-@given(st.lists(st.integers(0, 10**6), min_size=4, max_size=4), st.sampled_from([",", ", ", " ", ";"]), st.sampled_from(["{}", "[{}]", " ({}) "]))
+@given(
+    st.lists(st.integers(0, 10**6), min_size=4, max_size=4),
+    st.sampled_from([",", ", ", " ", ";"]),
+    st.sampled_from(["{}", "[{}]", " ({}) "]),
+)
 def test_crops_read_as_people_type_them(numbers, gap, wrapping):
     assert list(Box.parse(wrapping.format(gap.join(map(str, numbers))))) == numbers
 

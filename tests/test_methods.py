@@ -4,7 +4,6 @@ import numpy as np
 import onnxruntime
 import pytest
 from scipy import ndimage, signal
-from shots import matt, pixels
 from skimage.feature import graycomatrix, graycoprops
 
 from anylight import Catalogue, Settings, fitted
@@ -16,6 +15,7 @@ from anylight.methods import cooccurrence, graph, reciprocal, spectrum, weights
 from anylight.methods.network import Network, to_levels
 from anylight.surface.lights import Light, angle_between
 from anylight.surface.render import render
+from shots import matt, pixels
 
 
 @pytest.mark.parametrize("shape", [(96, 96), (81, 110), (64, 75)])
@@ -23,7 +23,10 @@ def test_reciprocal_features_equal_direct_filtering(shape):
     grey = ndimage.gaussian_filter(np.random.default_rng(0).random(shape), (1, 0.6), mode="wrap")
     right, up = np.roll(grey, -1, 1) - np.roll(grey, 1, 1), np.roll(grey, 1, 0) - np.roll(grey, -1, 0)
     direct = [
-        [ndimage.convolve((right * np.cos(t) + up * np.sin(t)) / 2, kernel, mode="wrap").var() for kernel in reciprocal.kernels()]
+        [
+            ndimage.convolve((right * np.cos(t) + up * np.sin(t)) / 2, kernel, mode="wrap").var()
+            for kernel in reciprocal.kernels()
+        ]
         for t in np.radians(reciprocal.TILTS)
     ]
     assert np.shape(direct) == (9, 15)
@@ -59,7 +62,9 @@ def test_known_lights_bring_one_surface_together(empty):
 def test_cooccurrence_features_equal_scikit_images():
     levels = cooccurrence.quantise(to_grey(pixels("weave"))[:90, :120])
     # scikit-image's angles turn clockwise, so our 45° is its 135°.
-    matrices = graycomatrix(levels, cooccurrence.DISTANCES, np.radians([0, 135, 90, 45]), 32, symmetric=True, normed=True)
+    matrices = graycomatrix(
+        levels, cooccurrence.DISTANCES, np.radians([0, 135, 90, 45]), 32, symmetric=True, normed=True
+    )
     expected = np.stack([graycoprops(matrices, name) for name in ("contrast", "homogeneity", "energy")], axis=-1)
     assert expected.size == 240
     np.testing.assert_allclose(cooccurrence.features(levels), expected.ravel(), rtol=1e-9)
@@ -76,7 +81,9 @@ def test_forward_selection_finds_the_features_that_tell():
     rng, keys = np.random.default_rng(0), np.arange(16)
     truth = rng.uniform(1, 9, (5, 16, 12))
     truth[..., 3], truth[..., 7] = 1 + keys % 4, 1 + keys // 4
-    selection = cooccurrence.select(truth[0], keys[:, None], truth[1:].reshape(-1, 12), np.tile(keys, 4)[:, None], most=5)
+    selection = cooccurrence.select(
+        truth[0], keys[:, None], truth[1:].reshape(-1, 12), np.tile(keys, 4)[:, None], most=5
+    )
     assert sorted(selection["chosen"]) == [3, 7]
 
 
@@ -102,16 +109,22 @@ def test_the_network_is_the_published_resnet():
         kernel = raw[f"{conv}.weight"]
         padded = np.pad(planes, [(0, 0), *[(kernel.shape[-1] // 2,) * 2] * 2])
         out = np.array([signal.correlate(padded, each, "valid")[0, ::stride, ::stride] for each in kernel])
-        gain, bias, mean, variance = (raw[f"{norm}.{k}"][:, None, None] for k in ("weight", "bias", "running_mean", "running_var"))
+        gain, bias, mean, variance = (
+            raw[f"{norm}.{k}"][:, None, None] for k in ("weight", "bias", "running_mean", "running_var")
+        )
         return (out - mean) / np.sqrt(variance + 1e-5) * gain + bias
 
-    stem = np.maximum(layer((grey - graph.IMAGENET_MEAN[:, None, None]) / graph.IMAGENET_STD[:, None, None], "conv1", "bn1", 2), 0)
+    stem = np.maximum(
+        layer((grey - graph.IMAGENET_MEAN[:, None, None]) / graph.IMAGENET_STD[:, None, None], "conv1", "bn1", 2), 0
+    )
     pooled = ndimage.maximum_filter(stem, (1, 3, 3))[:, ::2, ::2]
     inner = np.maximum(layer(pooled, "layer1.0.conv1", "layer1.0.bn1", 1), 0)
     expected = np.maximum(layer(inner, "layer1.0.conv2", "layer1.0.bn2", 1) + pooled, 0)
 
     session = onnxruntime.InferenceSession(graph.float_graph(raw))
-    taps = session.run([name for name, *_ in graph.TAPS], {"grey": (grey[None, None] - graph.GREY_ZERO / 255).astype(np.float32)})
+    taps = session.run(
+        [name for name, *_ in graph.TAPS], {"grey": (grey[None, None] - graph.GREY_ZERO / 255).astype(np.float32)}
+    )
     np.testing.assert_allclose(taps[2][0, :, 4:-4, 4:-4], expected[:, 4:-4, 4:-4], atol=2e-3)
     for part, cut in ((WHOLE, lambda tap: tap), (Box(0, 0.5, 1, 0.5), lambda tap: tap[:, :, tap.shape[2] // 2 :])):
         exact = np.sqrt(np.concatenate([cut(tap)[0].mean(axis=(1, 2)) for tap in taps]))
@@ -122,5 +135,8 @@ def test_the_network_is_the_published_resnet():
 def test_a_missing_or_wrong_model_says_what_to_do(tmp_path, content, cause):
     if content:
         (tmp_path / "model.safetensors").write_bytes(content)
-    with Catalogue(tmp_path, Settings(model=tmp_path)) as catalogue, pytest.raises(SetupError, match=f"{cause}.*Download https://"):
+    with (
+        Catalogue(tmp_path, Settings(model=tmp_path)) as catalogue,
+        pytest.raises(SetupError, match=f"{cause}.*Download https://"),
+    ):
         catalogue.search(encode(pixels("weave")))

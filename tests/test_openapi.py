@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
+
 from shots import photometric, query
 
 BIN = Path(sys.executable).parent
@@ -29,12 +30,24 @@ def test_every_operation_is_described(service):
     schema = service.client.get("/openapi.json").json()
     operations = [operation for path in schema["paths"].values() for operation in path.values()]
     assert len({operation["operationId"] for operation in operations}) == len(operations)
-    assert all(len(o["operationId"]) <= 16 and o["summary"] and "application/problem+json" in o["responses"]["422"]["content"] for o in operations)
+    assert all(
+        len(o["operationId"]) <= 16 and o["summary"] and "application/problem+json" in o["responses"]["422"]["content"]
+        for o in operations
+    )
     assert schema["components"]["schemas"]["SetForm"]["properties"]["images"]["items"]["format"] == "binary"
 
 
 def test_a_generated_python_client_works(service, tmp_path, monkeypatch):
-    run("openapi-python-client", "generate", "--url", f"{service.url}/openapi.json", "--meta", "none", "--fail-on-warning", cwd=tmp_path)
+    run(
+        "openapi-python-client",
+        "generate",
+        "--url",
+        f"{service.url}/openapi.json",
+        "--meta",
+        "none",
+        "--fail-on-warning",
+        cwd=tmp_path,
+    )
     monkeypatch.syspath_prepend(tmp_path)
     package, models, types = (importlib.import_module(f"anylight_client{name}") for name in ("", ".models", ".types"))
 
@@ -45,8 +58,12 @@ def test_a_generated_python_client_works(service, tmp_path, monkeypatch):
     def file(data):
         return types.File(io.BytesIO(data), "picture.png")
 
-    added = call("add.add_exemplar", body=models.ExemplarForm(image=file(query("ribs")), label="new", tags=["a", "b"], tilt=125)).parsed
-    form = models.SetForm(images=[file(shot.content) for shot in photometric("grains")], label="set", tilts=[0, 90, 180, 270], slants=[50])
+    added = call(
+        "add.add_exemplar", body=models.ExemplarForm(image=file(query("ribs")), label="new", tags=["a", "b"], tilt=125)
+    ).parsed
+    form = models.SetForm(
+        images=[file(shot.content) for shot in photometric("grains")], label="set", tilts=[0, 90, 180, 270], slants=[50]
+    )
     assert call("add.add_set", body=form).parsed.fit.integrability > 0.9
     [best] = call("search.search", body=models.SearchForm(image=file(query("ribs", 80)), tags=["a"])).parsed.matches
     assert (best.sample_id, best.tags) == (added.id, ["a", "b"])
@@ -72,4 +89,17 @@ def test_the_schema_gives_working_typescript_types(service, tool, tmp_path):
 def test_schemathesis_finds_no_fault(service, tmp_path):
     # Random bytes fit the schema of a picture, so a refusal of "valid" data is no fault here.
     checks = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
-    run("schemathesis", "run", f"{service.url}/openapi.json", "--checks", checks, "--max-examples", "15", "--seed", "1", "--phases", "examples,coverage,fuzzing", cwd=tmp_path)
+    run(
+        "schemathesis",
+        "run",
+        f"{service.url}/openapi.json",
+        "--checks",
+        checks,
+        "--max-examples",
+        "15",
+        "--seed",
+        "1",
+        "--phases",
+        "examples,coverage,fuzzing",
+        cwd=tmp_path,
+    )

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 import tifffile
 from playwright.sync_api import expect, sync_playwright
+
 from servers import Service
 from shots import exemplar, photometric, pixels, query
 
@@ -39,7 +40,11 @@ def page(browser):
 
 
 def file(data, name="query.png"):
-    return {"name": getattr(data, "name", name), "mimeType": "application/octet-stream", "buffer": getattr(data, "content", data)}
+    return {
+        "name": getattr(data, "name", name),
+        "mimeType": "application/octet-stream",
+        "buffer": getattr(data, "content", data),
+    }
 
 
 def drag(page, target, start, end):
@@ -111,7 +116,13 @@ def test_files_that_the_browser_cannot_show(page, service, tmp_path):
 def test_from_an_empty_catalogue_add_group_edit_and_delete(page, browser, tmp_path):
     page.refusals, hostile = 1, "<img src=x onerror=alert(1)>"
     (pile := tmp_path / "pile").mkdir()
-    for name, data in {"a.png": query("cells"), "b.png": query("cells", 20), "c.png": query("weave"), "bad.png": b"?", ".DS_Store": b"?"}.items():
+    for name, data in {
+        "a.png": query("cells"),
+        "b.png": query("cells", 20),
+        "c.png": query("weave"),
+        "bad.png": b"?",
+        ".DS_Store": b"?",
+    }.items():
         (pile / name).write_bytes(data)
     with Service("--data", tmp_path / "data") as service:
         page.goto(service.url)
@@ -127,7 +138,11 @@ def test_from_an_empty_catalogue_add_group_edit_and_delete(page, browser, tmp_pa
         expect(page.locator("a.tile b")).to_have_text([hostile] * 2)
 
         page.locator("a.tile").first.click()
-        for field, text, done in (("Name of the material", "foam", "Renamed."), ("Tags", "soft", "Tags saved."), ("Move this sample", "sponge", "Moved.")):
+        for field, text, done in (
+            ("Name of the material", "foam", "Renamed."),
+            ("Tags", "soft", "Tags saved."),
+            ("Move this sample", "sponge", "Moved."),
+        ):
             page.locator("form.row").get_by_label(field).fill(text)
             page.keyboard.press("Enter")
             expect(page.get_by_role("status")).to_have_text(done)
@@ -146,7 +161,9 @@ def test_from_an_empty_catalogue_add_group_edit_and_delete(page, browser, tmp_pa
 def test_a_set_is_added_with_dials_and_relit(page, service):
     page.goto(f"{service.url}/#/add")
     shots = photometric("fibres")
-    page.get_by_label("Choose the set's pictures").set_input_files([file(shots[n].content, f"{m}.png") for m, n in enumerate((1, 0, 2, 3))])
+    page.get_by_label("Choose the set's pictures").set_input_files(
+        [file(shots[n].content, f"{m}.png") for m, n in enumerate((1, 0, 2, 3))]
+    )
     drag(page, page.locator(".stage").first, (0.6, 0.4), (0.5, 0.1))
     page.get_by_label("Tilt °").nth(1).fill("0")
     page.get_by_label("Material", exact=True).fill("felt")
@@ -194,7 +211,9 @@ def test_the_page_and_the_docs_work_with_a_key(page, serve):
 @pytest.mark.parametrize(("scheme", "width"), [("light", 1200), ("dark", 360)])
 def test_no_serious_accessibility_fault_and_no_sideways_scroll(page, service, tool, scheme, width):
     tool("openapi-typescript")  # installed with axe-core
-    axe = subprocess.run([tool("node"), "-p", "require.resolve('axe-core/axe.min.js')"], capture_output=True, text=True, check=True)
+    axe = subprocess.run(
+        [tool("node"), "-p", "require.resolve('axe-core/axe.min.js')"], capture_output=True, text=True, check=True
+    )
     page.emulate_media(color_scheme=scheme)
     page.set_viewport_size({"width": width, "height": 800})
     page.goto(service.url)
@@ -203,14 +222,21 @@ def test_no_serious_accessibility_fault_and_no_sideways_scroll(page, service, to
     def check():
         expect(page.locator("[aria-busy=true]")).to_have_count(0)
         faults = page.evaluate("axe.run()")["violations"]
-        assert [(fault["id"], fault["nodes"][0]["html"]) for fault in faults if fault["impact"] in ("serious", "critical")] == []
+        assert [
+            (fault["id"], fault["nodes"][0]["html"]) for fault in faults if fault["impact"] in ("serious", "critical")
+        ] == []
         assert page.evaluate("document.documentElement.scrollWidth") <= width
 
     check()
     search(page, exemplar("cells"))
     page.get_by_text("Why this match?").click()
     check()
-    for name, title in (("catalogue", "Catalogue"), ("samples/1", "plaster"), ("groups", "Sort a pile of pictures"), ("add", "Add materials")):
+    for name, title in (
+        ("catalogue", "Catalogue"),
+        ("samples/1", "plaster"),
+        ("groups", "Sort a pile of pictures"),
+        ("add", "Add materials"),
+    ):
         page.goto(f"{service.url}/#/{name}")
         expect(page.get_by_role("heading", level=1)).to_have_text(title)
         check()

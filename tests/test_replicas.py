@@ -4,16 +4,18 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+
 import stress
+from anylight import Catalogue, Settings
+from anylight.store import pgvector_index
 from servers import Postgres, Service
 from shots import MATERIALS, exemplar, query
 
-from anylight import Catalogue, Settings
-from anylight.store import pgvector_index
-
 
 def best(service, kind):
-    return service.client.post("/v1/search", files={"image": query(kind)}).raise_for_status().json()["matches"][0]["label"]
+    return (
+        service.client.post("/v1/search", files={"image": query(kind)}).raise_for_status().json()["matches"][0]["label"]
+    )
 
 
 def test_replicas_share_writes_and_outlive_each_other_and_the_database(postgres):
@@ -69,7 +71,9 @@ def test_a_catalogue_moves_without_being_described_again(postgres, stocked, cli,
 @pytest.mark.parametrize("exact_up_to", [0, 300])
 def test_tag_filters_reach_past_the_first_graph_scan(postgres, monkeypatch, exact_up_to):
     monkeypatch.setattr(pgvector_index, "EXACT_UP_TO", exact_up_to)
-    url = postgres.new_database() + "?options=-c%20enable_sort%3Doff"  # so that even this small table is searched by HNSW
+    url = (
+        postgres.new_database() + "?options=-c%20enable_sort%3Doff"
+    )  # so that even this small table is searched by HNSW
     with Catalogue(settings=Settings.load(database_url=url)) as catalogue, ThreadPoolExecutor(2) as pool:
         list(pool.map(lambda tilt: catalogue.add_exemplar(query("cells", tilt)), range(0, 160, 10)))
         catalogue.add_exemplar(exemplar("weave"), "weave", tags=["rare"])

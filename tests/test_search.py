@@ -3,19 +3,21 @@
 import numpy as np
 import pytest
 from PIL import Image, ImageFilter, ImageOps
-from shots import ELSEWHERE, MATERIALS, exemplar, matt, pixels, query, saved, surface
 
 from anylight.imaging.colour import encode, to_image
 from anylight.surface.camera import studio
 from anylight.surface.generate import generate
 from anylight.surface.lights import Light, angle_between
 from anylight.surface.render import Surface
+from shots import ELSEWHERE, MATERIALS, exemplar, matt, pixels, query, saved, surface
 
 RNG = np.random.default_rng(0)
 
 
 def found(catalogue, picture, **options):
-    return catalogue.search(picture if isinstance(picture, bytes) else saved(picture, "BMP"), **options).matches[0].label
+    return (
+        catalogue.search(picture if isinstance(picture, bytes) else saved(picture, "BMP"), **options).matches[0].label
+    )
 
 
 @pytest.mark.parametrize("kind", MATERIALS)
@@ -45,7 +47,10 @@ def test_the_tilt_is_told_without_its_side(stocked, tilt):
 
 def test_frontal_light_and_flat_prints_get_a_low_confidence(stocked):
     spotted = 0.1 + 0.5 * (surface("grains").height[..., None] > 0) * np.ones(3, np.float32)
-    for flat, light in ((matt("cells"), Light(40, 0)), (Surface.from_height(matt("cells", 0).height, spotted), Light(40, 60))):
+    for flat, light in (
+        (matt("cells"), Light(40, 0)),
+        (Surface.from_height(matt("cells", 0).height, spotted), Light(40, 60)),
+    ):
         assert stocked.search(encode(studio(flat, light, RNG))).light.confidence < 0.4
 
 
@@ -86,7 +91,13 @@ def test_a_crop_chooses_between_two_materials(stocked):
 
 def dyed(colour, light, part):
     cloth = matt("weave")
-    return encode(studio(Surface(cloth.height, cloth.albedo * np.float32(colour), cloth.normals)[part], light, np.random.default_rng(0)))
+    return encode(
+        studio(
+            Surface(cloth.height, cloth.albedo * np.float32(colour), cloth.normals)[part],
+            light,
+            np.random.default_rng(0),
+        )
+    )
 
 
 def test_colour_parts_colourways_that_are_otherwise_ambiguous(empty):

@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 import tifffile
 from PIL import Image
-from shots import RIG, add_set, exemplar, photometric, pixels, query, saved, surface
 
 from anylight import Catalogue
 from anylight.errors import InvalidInputError, NotFoundError
@@ -15,6 +14,7 @@ from anylight.imaging.upload import Upload
 from anylight.methods.views import SET_BUDGET
 from anylight.surface.lights import Light, angle_between
 from anylight.surface.render import from_distance
+from shots import RIG, add_set, exemplar, photometric, pixels, query, saved, surface
 
 TILTS = [0, 90, 180, 270]
 
@@ -81,7 +81,9 @@ def test_the_surface_is_served_as_pictures_and_values(sets):
     assert np.corrcoef(np.diff(height).ravel(), np.diff(truth.height).ravel())[0, 1] > 0.9
     normals = np.asarray(Image.open(io.BytesIO(sets.surface_map(1, "normals")))) / 127.5 - 1
     assert np.abs(normals - truth.normals).mean() < 0.03
-    assert np.corrcoef(sets.relight(1, 215, 65).ravel(), pixels("cells", 215, 65, np.s_[:256, :256]).ravel())[0, 1] > 0.97
+    assert (
+        np.corrcoef(sets.relight(1, 215, 65).ravel(), pixels("cells", 215, 65, np.s_[:256, :256]).ravel())[0, 1] > 0.97
+    )
     assert sets.relight(1, 0, 45, distance=2).shape == (128, 128, 3)
     with pytest.raises(NotFoundError, match="one photograph"):
         sets.surface(4)
@@ -106,7 +108,10 @@ def test_a_dome_of_fifty_lights_with_its_light_file(catalogue):
 
 
 def test_a_linear_camera_gives_the_same_surface(empty, sets):
-    files = [saved(Image.fromarray((to_linear(pixels("cells", *light, np.s_[:256, :256]))[..., 1] * 4095).astype(np.uint16))) for light in RIG]
+    files = [
+        saved(Image.fromarray((to_linear(pixels("cells", *light, np.s_[:256, :256]))[..., 1] * 4095).astype(np.uint16)))
+        for light in RIG
+    ]
     sample = empty.add_set(files, "cells", tilts=[360, 90, 180, -90], slants=[50], encoding="linear")
     assert np.abs(empty.surface(sample.id).normals - sets.surface(1).normals).mean() < 0.01
 

@@ -9,12 +9,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 import sqlalchemy as sa
-from shots import MATERIALS, exemplar, query
 
 from anylight import Catalogue, Settings
 from anylight.catalogue.capacity import Capacity
 from anylight.errors import DiskFullError, SetupError, UnavailableError
 from anylight.store import faiss_index
+from shots import MATERIALS, exemplar, query
 
 
 def best(catalogue, kind, **options):
@@ -78,7 +78,9 @@ def test_a_full_disk_is_named_and_loses_nothing(empty):
     empty.add_exemplar(exemplar("cells"), "cells")
     empty.database.engine.dispose()
     # SQLite's own page limit fails a write just as a full disk does.
-    sa.event.listen(empty.database.engine, "connect", lambda connection, _: connection.execute("PRAGMA max_page_count=1"))
+    sa.event.listen(
+        empty.database.engine, "connect", lambda connection, _: connection.execute("PRAGMA max_page_count=1")
+    )
     with pytest.raises(DiskFullError, match="Free some space"):
         empty.add_exemplar(exemplar("weave"), "weave")
     assert best(empty, "cells") == "cells"
@@ -98,7 +100,10 @@ def test_deleting_gives_space_back(tmp_path):
 
 def test_commits_wait_for_the_disk(empty):
     with empty.database.read() as connection:
-        assert [connection.exec_driver_sql(f"PRAGMA {name}").scalar() for name in ("synchronous", "journal_mode")] == [2, "wal"]
+        assert [connection.exec_driver_sql(f"PRAGMA {name}").scalar() for name in ("synchronous", "journal_mode")] == [
+            2,
+            "wal",
+        ]
 
 
 def test_a_file_that_is_no_catalogue_is_named(tmp_path):

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from shots import RIG, matt, surface
 
 from anylight.errors import InvalidInputError
 from anylight.imaging.colour import to_grey
@@ -13,6 +12,7 @@ from anylight.surface.lightfile import lights_for, parse
 from anylight.surface.lights import Light, angle_between
 from anylight.surface.render import Surface, from_distance, render, visibility
 from anylight.surface.stereo import integrate, recover
+from shots import RIG, matt, surface
 
 ROWS, COLUMNS = np.indices((101, 101), np.float32)
 
@@ -85,7 +85,8 @@ CLEAN = "3\na.jpg 0.5 0.0 0.5\nb c.jpg 0.0 2.0 2.0\nd.jpg -0.5 -0.5 0.70711\n"
         CLEAN.replace("\n", "\r\n\r\n").encode("utf-8-sig"),
         CLEAN.encode("utf-16"),
         CLEAN.replace("0.", "0,").replace("2.", "2,").encode(),
-        b"Dome A\n47\nC:\\Jos\xe9\\my shots\\D.JPG\t-0.5\t-0.5\t0.70711\n/x/a.tif\t5e-1\t0\t.5\nb c.jpg\t0\t1\t1\nunused.jpg 0 0 1",
+        b"Dome A\n47\nC:\\Jos\xe9\\my shots\\D.JPG\t-0.5\t-0.5\t0.70711\n/x/a.tif\t5e-1\t0\t.5\n"
+        b"b c.jpg\t0\t1\t1\nunused.jpg 0 0 1",
         b'3;;;\nfile;x;y;z\na.jpg;0,5;0;0,5\n;;;\n"b c.jpg";0;1;1\nd.jpg;-0,5;-0,5;0,70711',
         b"3,,,\na.jpg,0.5,0,0.5\nb c.jpg,0,1,1\nd.jpg, -0.5, -0.5, 0.70711",
     ],
@@ -117,7 +118,9 @@ def test_a_light_file_that_cannot_be_paired_names_the_cause(names, text, cause):
         lights_for(names.split(), Upload("rig.lp", text.encode()))
 
 
-@given(st.floats(0, 359), st.floats(1, 89), st.floats(0.1, 100), st.sampled_from([" ", "\t", ";"]), st.sampled_from(".,"))
+@given(
+    st.floats(0, 359), st.floats(1, 89), st.floats(0.1, 100), st.sampled_from([" ", "\t", ";"]), st.sampled_from(".,")
+)
 def test_any_light_survives_a_light_file(tilt, slant, length, gap, point):
     numbers = [f"{value:.7f}".replace(".", point) for value in Light(tilt, slant).vector * length]
     [(name, light)] = parse("1\n" + gap.join(["shot 7.jpg", *numbers]))
@@ -126,7 +129,7 @@ def test_any_light_survives_a_light_file(tilt, slant, length, gap, point):
     assert light.slant == pytest.approx(slant, abs=0.05)
 
 
-@given(st.text(" \n\t,;.-+e019ajpg\"", max_size=60) | st.text(max_size=40))
+@given(st.text(' \n\t,;.-+e019ajpg"', max_size=60) | st.text(max_size=40))
 def test_any_text_gives_lights_or_a_message(text):
     try:
         lights = [light for _, light in parse(text)]

@@ -19,9 +19,7 @@ from materials import train_scans
 def arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description="Fit what anylight ships. See docs/training.md.")
     parser.add_argument("--surfaces", type=Path, required=True, help="a folder of scans with an index.csv")
-    parser.add_argument(
-        "--work", type=Path, default=Path(".work"), help="where renders are kept between runs"
-    )
+    parser.add_argument("--work", type=Path, default=Path(".work"), help="where renders are kept between runs")
     parser.add_argument("--model", type=Path, help="a folder with model.safetensors")
     parser.add_argument("steps", nargs="*", help="which steps to run; all by default")
     options = parser.parse_args()
@@ -45,8 +43,22 @@ def kept(path: Path, make: Callable[[], Any]) -> Any:
 
 
 def ship(name: str, arrays: dict[str, Array]) -> None:
-    small = {
-        key: a.astype(np.float16) if a.size > 5000 and a.dtype.kind == "f" else a for key, a in arrays.items()
-    }
+    small = {key: a.astype(np.float16) if a.size > 5000 and a.dtype.kind == "f" else a for key, a in arrays.items()}
     np.savez_compressed(fitted.FOLDER / f"{name}.npz", **small)
     fitted.load.cache_clear()
+
+
+class Adam:
+    """Changes the arrays in place."""
+
+    def __init__(self, weights: dict[str, Array]) -> None:
+        self.weights, self.steps = weights, 0
+        self.means, self.squares = ({name: np.zeros_like(w) for name, w in weights.items()} for _ in range(2))
+
+    def step(self, gradients: dict[str, Array], rate: float, decay: float = 0) -> None:
+        self.steps += 1
+        for name, gradient in gradients.items():
+            self.means[name] += 0.1 * (gradient - self.means[name])
+            self.squares[name] += 0.005 * (gradient**2 - self.squares[name])
+            size = np.sqrt(self.squares[name] / (1 - 0.995**self.steps)) + 1e-7
+            self.weights[name] -= rate * (self.means[name] / size + decay * self.weights[name])

@@ -6,19 +6,22 @@ from pathlib import Path
 
 import numpy as np
 import onnxruntime
-from scipy import linalg
+from scipy import linalg, special
 
 from anylight import fitted
 from anylight.arrays import Array
+from anylight.catalogue.scoring import squared_distances
 from anylight.imaging.colour import to_grey, to_image
 from anylight.imaging.filters import flatten
 from anylight.methods import graph, weights
-from anylight.methods.invariant import measure, spectral_features
+from anylight.methods.invariant import discriminants, measure, spectral_features
 from anylight.methods.network import Network, to_levels
-from common import in_parallel, kept, ship
+from common import Adam, in_parallel, kept, ship
 from materials import material
 
 MATERIALS = 3000
+SHAPE, SPECTRUM = 320, 96  # discriminants of each block
+STEPS, BATCH = 300, 512
 SIZES = (128, 144, 160, 176, 192, 208)  # one photograph of each, so that size is a nuisance too
 
 
@@ -43,11 +46,7 @@ def fit_ranges(options: Namespace) -> None:
         for values, tensor in zip(seen.values(), tensors, strict=True):
             values.append(tensor.ravel()[::23].copy())
     ship(
-        "ranges",
-        {
-            name: np.percentile(np.concatenate(v), [0.01, 99.99]).astype(np.float32)
-            for name, v in seen.items()
-        },
+        "ranges", {name: np.percentile(np.concatenate(v), [0.01, 99.99]).astype(np.float32) for name, v in seen.items()}
     )
 
 
@@ -65,9 +64,7 @@ def measured(options: Namespace) -> tuple[Array, Array, Array]:
 
     def make() -> tuple[Array, Array, Array]:
         pictures, lights = zip(*renders(options), strict=True)
-        features, polar = zip(
-            *in_parallel(partial(_measure, options.model), pictures, "measuring"), strict=True
-        )
+        features, polar = zip(*in_parallel(partial(_measure, options.model), pictures, "measuring"), strict=True)
         return np.concatenate(features), np.concatenate(polar), np.array(lights)
 
     return kept(options.work / "measured.pickle", make)
@@ -82,29 +79,43 @@ def discriminant(values: Array, outputs: int, shrink: float) -> Array:
     noise = within.T @ within / (len(within) - len(means))
     noise += shrink * np.trace(noise) / len(noise) * np.eye(len(noise))
     last = len(noise) - 1
-    ratios, axes = linalg.eigh(
-        means.T @ means / len(means), noise, subset_by_index=(last + 1 - outputs, last)
-    )
+    ratios, axes = linalg.eigh(means.T @ means / len(means), noise, subset_by_index=(last + 1 - outputs, last))
     return (axes * np.sqrt(ratios / (1 + ratios)) / spread[:, None])[:, ::-1]
+
+
+def refined(values: Array) -> Array:
+    """The last step: a mix down to the vector's size, under which a material's photographs are nearest neighbours.
+
+    It starts from the leading discriminants and trains briefly: longer runs suit renders but not photographs.
+    """
+    rng, groups = np.random.default_rng(0), values.reshape(-1, len(SIZES), values.shape[1]).astype(np.float32)
+    mix = np.eye(values.shape[1], dtype=np.float32)[:, np.r_[:192, SHAPE : SHAPE + 64]]
+    optimiser = Adam({"mix": mix})
+    for step in range(STEPS):
+        chosen, first = rng.permutation(len(groups))[:BATCH], rng.integers(len(SIZES), size=BATCH)
+        second = (first + rng.integers(1, len(SIZES), size=BATCH)) % len(SIZES)
+        a, b = (groups[chosen, k] + 0.015 * rng.standard_normal((BATCH, len(mix)), np.float32) for k in (first, second))
+        u, v = a @ mix, b @ mix
+        distances = squared_distances(u, v) + 1e-6
+        # The gradient of the cross-entropy of picking one's own pair, with odds that fall as a power of distance.
+        odds = -8 * np.log(distances)
+        pull = (2 * np.eye(BATCH) - special.softmax(odds, axis=0) - special.softmax(odds, axis=1)) / distances
+        gradient = a.T @ (pull.sum(axis=1)[:, None] * u - pull @ v) + b.T @ (pull.sum(axis=0)[:, None] * v - pull.T @ u)
+        optimiser.step({"mix": gradient}, 3e-4 * min(1, 2 - 2 * step / STEPS))
+    return mix
 
 
 def fit_projection(options: Namespace) -> None:
     features, polar, lights = measured(options)
     spectral = spectral_features(polar)
-    spectrum = discriminant(spectral, 64, 0.003)
+    fit = {"shape_mean": features.mean(axis=0), "spectrum_mean": spectral.mean(axis=0)}
+    spectrum = discriminant(spectral, SPECTRUM, 0.003)
     projected = spectral @ spectrum
-    spectrum *= np.sqrt(0.75 / np.median(((projected[100:] - projected[:-100]) ** 2).sum(axis=1)))
+    fit["spectrum"] = spectrum * np.sqrt(0.75 / np.median(((projected[100:] - projected[:-100]) ** 2).sum(axis=1)))
 
-    centred, doubled = (features - features.mean(axis=0)).astype(float), np.radians(2 * lights[:, 0])
+    centred, doubled = (features - fit["shape_mean"]).astype(float), np.radians(2 * lights[:, 0])
     gram = centred.T @ centred
     gram += 0.05 * np.trace(gram) / len(gram) * np.eye(len(gram))
     light = np.linalg.solve(gram, centred.T @ np.stack([np.cos(doubled), np.sin(doubled)], axis=1))
-    ship(
-        "projection",
-        {
-            "shape_mean": features.mean(axis=0),
-            "shape": np.hstack([discriminant(features, 192, 0.3), light]),
-            "spectrum_mean": spectral.mean(axis=0),
-            "spectrum": spectrum,
-        },
-    )
+    fit["shape"] = np.hstack([discriminant(features, SHAPE, 0.3), light])
+    ship("projection", fit | {"mix": refined(discriminants(features, polar, fit)[0])})

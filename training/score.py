@@ -61,9 +61,7 @@ def _shoot(scans: list[Path], model: Path | None, number: int) -> dict[str, Shot
     def careful(slants: tuple[float, float]) -> Array:
         top, left = rng.integers(120, size=2)
         light = Light(rng.uniform(0, 360), rng.uniform(*slants))
-        return studio(
-            subject.surface[top : top + 200, left : left + 200], light, rng, gain=log_uniform(rng, 0.5, 1.2)
-        )
+        return studio(subject.surface[top : top + 200, left : left + 200], light, rng, gain=log_uniform(rng, 0.5, 1.2))
 
     photo, queries = careful((35, 60)), []
     if number < CLASSES:
@@ -82,9 +80,7 @@ def _shoot(scans: list[Path], model: Path | None, number: int) -> dict[str, Shot
 
 def _table(entries: list[Entry]) -> Entries:
     vectors, notes = (np.concatenate(part) for part in zip(*entries, strict=True))
-    return Entries.of(
-        vectors, notes, range(len(entries)), range(len(entries)), [len(e.vectors) for e in entries]
-    )
+    return Entries.of(vectors, notes, range(len(entries)), range(len(entries)), [len(e.vectors) for e in entries])
 
 
 def _by_class(fit: Calibration, look: Look, table: Entries, colour: bool) -> Array:
@@ -96,9 +92,7 @@ def _view_power(fit: Calibration, shots: list[Shots]) -> float:
     """The handicap at which a set and an exemplar of other materials are nearest equally often."""
     tables = [_table([s.exemplar for s in shots[:SETS]]), _table([s.whole_set for s in shots[:SETS]])]
     looks = [s.queries[0] for s in shots[SETS:CLASSES]]
-    single, many = (
-        np.log([_by_class(fit, look, table, False).min() + 1e-9 for look in looks]) for table in tables
-    )
+    single, many = (np.log([_by_class(fit, look, table, False).min() + 1e-9 for look in looks]) for table in tables)
     return max(0.0, np.median(single - many) / np.log(len(tables[1].samples) / len(tables[0].samples)))
 
 
@@ -145,9 +139,7 @@ def _calibrate(shots: list[Shots]) -> dict[str, Array]:
     logs = np.array([np.pad(each, (0, 8 - len(each)), constant_values=99) for each, _ in contests])
     right = np.arange(len(logs)), [position for _, position in contests]
     fit["sharpness"] = np.array(
-        optimize.minimize_scalar(
-            lambda b: -special.log_softmax(-b * logs, axis=1)[right].mean(), bounds=(0.1, 50)
-        ).x
+        optimize.minimize_scalar(lambda b: -special.log_softmax(-b * logs, axis=1)[right].mean(), bounds=(0.1, 50)).x
     )
     print({name: fit[name].round(2).tolist() for name in ("view_power", "weights", "sharpness")})
     return fit
@@ -155,8 +147,6 @@ def _calibrate(shots: list[Shots]) -> dict[str, Array]:
 
 def fit_score(options: Namespace) -> None:
     work = partial(_shoot, options.scans, options.model)
-    shots = kept(
-        options.work / "shots.pickle", lambda: in_parallel(work, range(CLASSES + BACKGROUND), "shooting")
-    )
+    shots = kept(options.work / "shots.pickle", lambda: in_parallel(work, range(CLASSES + BACKGROUND), "shooting"))
     for name in shots[0]:
         ship(f"score-{name}", _calibrate([each[name] for each in shots]))

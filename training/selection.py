@@ -25,6 +25,4 @@ def _features(scans: list[Path], number: int) -> tuple[Array, Array]:
 
 
 def fit_selection(options: Namespace) -> None:
-    ship(
-        "cooccurrence", select(in_parallel(partial(_features, options.scans), range(MATERIALS), "selecting"))
-    )
+    ship("cooccurrence", select(in_parallel(partial(_features, options.scans), range(MATERIALS), "selecting")))

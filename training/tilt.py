@@ -15,7 +15,7 @@ from anylight.surface.camera import photograph
 from anylight.surface.lights import Light, angle_between
 from anylight.surface.render import Surface
 from anylight.tilt import blind
-from common import in_parallel, kept, ship
+from common import Adam, in_parallel, kept, ship
 from materials import material
 from projection import measured, network
 
@@ -32,9 +32,7 @@ def _painted(scans: list[Path], model: Path | None, number: int) -> tuple[Array,
     paint = material(3 * number, scans).surface
     relief = paint if number % 2 else material(3 * number + rng.integers(1, 6), scans).surface
     side = min(len(paint.height), len(relief.height))
-    albedo = np.minimum(
-        paint.albedo * (paint.albedo / paint.albedo.mean(axis=(0, 1))) ** rng.uniform(0, 1), 1
-    )
+    albedo = np.minimum(paint.albedo * (paint.albedo / paint.albedo.mean(axis=(0, 1))) ** rng.uniform(0, 1), 1)
     surface = Surface.from_height(
         relief.height[:side, :side] * (rng.uniform(0.3, 1) if number % 5 else 0), albedo[:side, :side]
     )
@@ -72,9 +70,7 @@ def _gradients(weights: dict[str, Array], cues: Array, tilts: Array) -> dict[str
 def fit_tilt(options: Namespace) -> None:
     work = partial(_painted, options.scans, options.model)
     painted = kept(options.work / "painted.pickle", lambda: in_parallel(work, range(PAINTED), "painting"))
-    features, polar, lights = (
-        np.concatenate(parts) for parts in zip(measured(options), *painted, strict=True)
-    )
+    features, polar, lights = (np.concatenate(parts) for parts in zip(measured(options), *painted, strict=True))
     projection, rng = fitted.load("projection"), np.random.default_rng(0)
     guess = (features - projection["shape_mean"]) @ projection["shape"][:, -2:]
     measured_cues = np.hstack([np.log(polar).reshape(len(polar), -1), guess])
@@ -82,23 +78,14 @@ def fit_tilt(options: Namespace) -> None:
     tilts = np.concatenate([lights[HELD_OUT:, 0], -lights[HELD_OUT:, 0]])
 
     shapes = {"w1": (blind.inputs(cues[:1]).shape[2], HIDDEN[0]), "w2": HIDDEN, "w3": HIDDEN[1:]}
-    weights = {
-        name: rng.standard_normal(shape, np.float32) / shape[0] ** 0.5 for name, shape in shapes.items()
-    }
+    weights = {name: rng.standard_normal(shape, np.float32) / shape[0] ** 0.5 for name, shape in shapes.items()}
     weights |= {"b1": np.zeros(HIDDEN[0], np.float32), "b2": np.zeros(HIDDEN[1], np.float32)}
-    means, squares = ({name: np.zeros_like(w) for name, w in weights.items()} for _ in range(2))
-    steps = EPOCHS * len(cues) // BATCH
-    for step in range(steps):  # Adam, with weight decay and a rate that rises and falls
-        rate = 2e-3 * min(step / 200, 1 - step / steps)
+    optimiser, steps = Adam(weights), EPOCHS * len(cues) // BATCH
+    for step in range(steps):
         batch = rng.integers(len(cues), size=BATCH)
-        for name, gradient in _gradients(weights, cues[batch], tilts[batch]).items():
-            means[name] += 0.1 * (gradient - means[name])
-            squares[name] += 0.005 * (gradient**2 - squares[name])
-            weights[name] -= rate * (means[name] / (np.sqrt(squares[name]) + 1e-7) + 0.15 * weights[name])
+        optimiser.step(_gradients(weights, cues[batch], tilts[batch]), 2e-3 * min(step / 200, 1 - step / steps), 0.15)
     ship("tilt", weights)
 
     found = [blind.estimate(cue).tilt for cue in measured_cues[:HELD_OUT]]
-    errors = [
-        90 if t is None else angle_between(t, true, 180) for t, true in zip(found, lights[:, 0], strict=False)
-    ]
+    errors = [90 if t is None else angle_between(t, true, 180) for t, true in zip(found, lights[:, 0], strict=False)]
     print(f"tilt: median error {np.median(errors):.1f}° on held-out renders")

@@ -39,9 +39,7 @@ def upgrade() -> None:
     _numbered("changes", *_required(sample_id=ID, token=sa.BigInteger))
     _of_sample("tags", ["tag"], tag=sa.Text)
     _of_sample("chunks", ["name", "position"], name=sa.Text, position=sa.Integer, data=sa.LargeBinary)
-    _of_sample(
-        "vectors", ["method"], method=sa.Text, version=sa.Text, vectors=sa.LargeBinary, notes=sa.LargeBinary
-    )
+    _of_sample("vectors", ["method"], method=sa.Text, version=sa.Text, vectors=sa.LargeBinary, notes=sa.LargeBinary)
     op.create_index("ix_samples_class_id", "samples", ["class_id"])
     op.create_index("ix_samples_digest", "samples", ["digest"])
     op.create_index("ix_tags_tag", "tags", ["tag", "sample_id"])

@@ -40,28 +40,18 @@ class Access:
         if PUBLIC.fullmatch(path):
             return None
         if self._from_another_site(headers):
-            return problem(
-                403, "Other web sites may not call this service. Add this one to ANYLIGHT_ALLOWED_ORIGINS."
-            )
+            return problem(403, "Other web sites may not call this service. Add this one to ANYLIGHT_ALLOWED_ORIGINS.")
         scheme, _, key = headers.get("authorization", "").partition(" ")
         offered = keys.digest(key.strip() if scheme.lower() == "bearer" else "")
         if self.full_key and secrets.compare_digest(offered, self.full_key):
             return None
         if self.search_key and secrets.compare_digest(offered, self.search_key):
             allowed = SEARCH_ONLY.fullmatch(f"{scope['method']} {path}")
-            return (
-                None
-                if allowed
-                else problem(403, "This key may only search and see thumbnails. Use the API key.")
-            )
+            return None if allowed else problem(403, "This key may only search and see thumbnails. Use the API key.")
         if self.full_key is not None:
             return problem(401, "The key is missing or wrong. Send it as `Authorization: Bearer KEY`.")
         # With no key, only this machine may call: not a name rebound to it, nor the world through a proxy.
         host = re.sub(r":\d+$", "", headers.get("host", "")).strip("[]")
-        if not keys.is_loopback(host) or any(
-            name in headers for name in ("forwarded", "x-forwarded-for", "x-real-ip")
-        ):
-            return problem(
-                403, "Without a key, only localhost is served, and no proxy. Set ANYLIGHT_API_KEY."
-            )
+        if not keys.is_loopback(host) or any(name in headers for name in ("forwarded", "x-forwarded-for", "x-real-ip")):
+            return problem(403, "Without a key, only localhost is served, and no proxy. Set ANYLIGHT_API_KEY.")
         return None

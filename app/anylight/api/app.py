@@ -58,9 +58,7 @@ def create_app(catalogue: Catalogue | None = None) -> ASGIApp:
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         # Queued requests each hold a thread, and must leave some for /healthz.
-        to_thread.current_default_thread_limiter().total_tokens = (
-            2 * (LONGEST_QUEUE + 2 * settings.threads) + 16
-        )
+        to_thread.current_default_thread_limiter().total_tokens = 2 * (LONGEST_QUEUE + 2 * settings.threads) + 16
         stopping = threading.Event()
         (upgrade := threading.Thread(target=_catch_up, args=(served, stopping))).start()
         yield

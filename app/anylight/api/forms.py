@@ -23,9 +23,7 @@ _BLANK: dict[str, Any] = {"json_schema_extra": {"example": ""}}
 _ANGLE = BeforeValidator(lambda text: inputs.number(text, "angle") if isinstance(text, str) else text)
 Angle = Annotated[float | SkipJsonSchema[None], _ANGLE, Field(**_BLANK)]
 Angles = Annotated[list[float], BeforeValidator(lambda texts: inputs.numbers(map(str, texts), "angle"))]
-Crop = Annotated[
-    str, Field(description="`left,top,width,height` in displayed pixels, such as `10,20,300,200`.")
-]
+Crop = Annotated[str, Field(description="`left,top,width,height` in displayed pixels, such as `10,20,300,200`.")]
 
 
 def upload(file: UploadFile) -> Upload:
@@ -41,11 +39,7 @@ class Form(Input):
     @classmethod
     def _without_blanks(cls, fields: Any) -> Any:
         """Browsers send fields that were left empty, and file fields with no file."""
-        return {
-            name: value
-            for name, value in fields.items()
-            if value != "" and getattr(value, "filename", "x") != ""
-        }
+        return {name: value for name, value in fields.items() if value != "" and getattr(value, "filename", "x") != ""}
 
     def options(self, *without: str) -> dict[str, Any]:
         return {name: value for name, value in self if name not in without}

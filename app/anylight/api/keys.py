@@ -33,9 +33,7 @@ def full_key_digest(settings: Settings) -> str | None:
     if is_loopback(settings.host):
         return None
     if settings.database_url:
-        raise SetupError(
-            "Replicas must share one key. Set ANYLIGHT_API_KEY, for example to `openssl rand -hex 24`."
-        )
+        raise SetupError("Replicas must share one key. Set ANYLIGHT_API_KEY, for example to `openssl rand -hex 24`.")
     path = settings.data.expanduser() / FILE
     if not path.exists():
         key = secrets.token_urlsafe(24)

@@ -59,9 +59,7 @@ class Observe:
                     headers.update(self.too_large.headers)
                 for name, value in (*SAFE_HEADERS.items(), ("x-request-id", request_id)):
                     headers.setdefault(name, value)
-            await send(
-                {**message, "body": self.too_large.body} if replaced and "body" in message else message
-            )
+            await send({**message, "body": self.too_large.body} if replaced and "body" in message else message)
 
         try:
             return await self.app(scope, receive, sending)

@@ -14,22 +14,16 @@ from anylight.imaging.colour import encode
 
 router = APIRouter(prefix="/v1/samples/{sample_id}", tags=["pictures"])
 Size = Annotated[int, Query(ge=64, le=LARGEST_MAP, description="The most pixels along the long side.")]
-Format = Annotated[
-    Literal["png", "tiff"], Query(description="`png` to look at; `tiff` for the values as floats.")
-]
+Format = Annotated[Literal["png", "tiff"], Query(description="`png` to look at; `tiff` for the values as floats.")]
 BRIEFLY = {"Cache-Control": "private, max-age=60"}  # another catalogue may soon be served at this address
 
 
 def _giving(*media_types: str) -> dict[str, Any]:
     # Client generators know `application/octet-stream` as bytes, and warn about picture types alone.
     content = {
-        kind: {"schema": {"type": "string", "format": "binary"}}
-        for kind in ("application/octet-stream", *media_types)
+        kind: {"schema": {"type": "string", "format": "binary"}} for kind in ("application/octet-stream", *media_types)
     }
-    return {
-        "response_class": Response,
-        "responses": {200: {"description": "The picture", "content": content}},
-    }
+    return {"response_class": Response, "responses": {200: {"description": "The picture", "content": content}}}
 
 
 @router.get("/thumbnail", summary="A small JPEG, with no metadata", **_giving("image/jpeg"))
@@ -39,9 +33,7 @@ def get_thumbnail(catalogue: OpenCatalogue, sample_id: int) -> Response:
 
 @router.get("/images/{position}", summary="An original, byte for byte", **_giving("image/*"))
 def get_original(
-    catalogue: OpenCatalogue,
-    sample_id: int,
-    position: Annotated[int, Path(description="From 0, in upload order.")],
+    catalogue: OpenCatalogue, sample_id: int, position: Annotated[int, Path(description="From 0, in upload order.")]
 ) -> Response:
     images, file = catalogue.sample(sample_id).images, catalogue.original(sample_id, position)
 
@@ -58,9 +50,7 @@ def get_original(
 
 def _surface_route(name: MapName, summary: str) -> None:
     @router.get(f"/{name}", name=f"get_{name}", summary=summary, **_giving("image/png", "image/tiff"))
-    def get_map(
-        catalogue: OpenCatalogue, sample_id: int, size: Size = MODEL_SIDE, format: Format = "png"
-    ) -> Response:
+    def get_map(catalogue: OpenCatalogue, sample_id: int, size: Size = MODEL_SIDE, format: Format = "png") -> Response:
         return Response(
             catalogue.surface_map(sample_id, name, size, format == "tiff"),
             headers=BRIEFLY,
@@ -79,9 +69,7 @@ def relight(
     sample_id: int,
     tilt: Annotated[float, Query(description="Degrees anticlockwise from the picture's right.")] = 135,
     slant: Annotated[float, Query(ge=0, lt=90, description="Degrees from the camera axis.")] = 55,
-    distance: Annotated[
-        float, Query(ge=1, le=32, description="As a multiple of the capture's distance.")
-    ] = 1,
+    distance: Annotated[float, Query(ge=1, le=32, description="As a multiple of the capture's distance.")] = 1,
     size: Size = MODEL_SIDE,
 ) -> Response:
     pixels = catalogue.relight(sample_id, tilt, slant, distance, size)

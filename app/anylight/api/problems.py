@@ -35,10 +35,7 @@ MEANINGS = {
 }
 # As OpenAPI's `responses`. `model` would list the schema under the success's media type.
 RESPONSES: dict[int | str, dict[str, Any]] = {
-    status: {
-        "description": text,
-        "content": {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}},
-    }
+    status: {"description": text, "content": {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}}
     for status, text in MEANINGS.items()
 }
 
@@ -53,10 +50,7 @@ class Problem(BaseModel):
 
 
 def problem(status: int, detail: str, headers: dict[str, str] | None = None) -> JSONResponse:
-    headers = {
-        **(headers or {}),
-        **{401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "2"}}.get(status, {}),
-    }
+    headers = {**(headers or {}), **{401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "2"}}.get(status, {})}
     printable = detail.encode(errors="replace").decode()
     body = Problem(type="about:blank", title=HTTPStatus(status).phrase, status=status, detail=printable)
     return JSONResponse(body.model_dump(), status, headers, MEDIA_TYPE)
@@ -80,9 +74,7 @@ async def _answer(request: Request, error: Exception) -> Response:
         return Response(status_code=413)  # `Observe` words every refusal of a large body
     if isinstance(error, HTTPException):
         return problem(
-            error.status_code,
-            f"{str(error.detail).rstrip('.')}. See /docs for the calls.",
-            dict(error.headers or {}),
+            error.status_code, f"{str(error.detail).rstrip('.')}. See /docs for the calls.", dict(error.headers or {})
         )
     if isinstance(error, ClientDisconnect):
         return problem(400, "The upload was cut off. Send it again.")
@@ -96,12 +88,5 @@ async def _answer(request: Request, error: Exception) -> Response:
 
 
 def install(app: FastAPI) -> None:
-    for kind in (
-        errors.AnylightError,
-        RequestValidationError,
-        HTTPException,
-        ClientDisconnect,
-        MemoryError,
-        Exception,
-    ):
+    for kind in (errors.AnylightError, RequestValidationError, HTTPException, ClientDisconnect, MemoryError, Exception):
         app.add_exception_handler(kind, _answer)

@@ -31,16 +31,12 @@ def edit_class(catalogue: OpenCatalogue, class_id: int, edit: ClassEdit) -> Mate
     return catalogue.rename(class_id, edit.label)
 
 
-@router.delete(
-    "/classes/{class_id}", tags=["classes"], summary="Delete a class with its samples", status_code=204
-)
+@router.delete("/classes/{class_id}", tags=["classes"], summary="Delete a class with its samples", status_code=204)
 def delete_class(catalogue: OpenCatalogue, class_id: int) -> None:
     catalogue.delete_class(class_id)
 
 
-@router.post(
-    "/classes/{class_id}/merge", tags=["classes"], summary="Move other classes' samples into this one"
-)
+@router.post("/classes/{class_id}/merge", tags=["classes"], summary="Move other classes' samples into this one")
 def merge_classes(catalogue: OpenCatalogue, class_id: int, merge: Merge) -> Material:
     return catalogue.merge(class_id, merge.class_ids)
 
@@ -79,9 +75,7 @@ def delete_sample(catalogue: OpenCatalogue, sample_id: int) -> None:
     catalogue.delete_sample(sample_id)
 
 
-@router.get(
-    "/samples/{sample_id}/similar", tags=["samples"], summary="Find the other classes most like a sample"
-)
+@router.get("/samples/{sample_id}/similar", tags=["samples"], summary="Find the other classes most like a sample")
 def similar_samples(
     catalogue: OpenCatalogue,
     sample_id: int,

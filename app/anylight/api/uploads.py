@@ -21,9 +21,7 @@ router = APIRouter(prefix="/v1")
 ADDING: dict[str, Any] = {
     "tags": ["add"],
     "status_code": 201,
-    "responses": {
-        200: {"model": AddedSample, "description": "The class had these files and this crop already"}
-    },
+    "responses": {200: {"model": AddedSample, "description": "The class had these files and this crop already"}},
 }
 
 
@@ -58,15 +56,11 @@ async def add_exemplar(
     form: Annotated[ExemplarForm, File()], catalogue: OpenCatalogue, response: Response
 ) -> AddedSample:
     label, options = form.label if form.label.strip() else None, form.options("image", "label")
-    return _added(
-        await run_in_threadpool(catalogue.add_exemplar, upload(form.image), label, **options), response
-    )
+    return _added(await run_in_threadpool(catalogue.add_exemplar, upload(form.image), label, **options), response)
 
 
 @router.post("/photometric-sets", summary="Add registered photographs under several lights", **ADDING)
-async def add_set(
-    form: Annotated[SetForm, File()], catalogue: OpenCatalogue, response: Response
-) -> AddedSample:
+async def add_set(form: Annotated[SetForm, File()], catalogue: OpenCatalogue, response: Response) -> AddedSample:
     """Four images with no lights are taken to have tilts 0, 90, 180 and 270 at slant 45."""
     images, lights = [upload(image) for image in form.images], upload(form.lights) if form.lights else None
     options = form.options("images", "lights")

@@ -31,9 +31,7 @@ ASSUMED = "No lights were given, so tilts 0, 90, 180 and 270 at slant 45 were as
 
 def _derived_files(subject: Subject, capture: Capture) -> dict[str, bytes]:
     files = {"thumbnail": encode(subject.photos[0].fitted(THUMBNAIL), "JPEG")}
-    return files | (
-        {"relief": Relief.of(subject, capture.lights_assumed).to_bytes()} if subject.lights else {}
-    )
+    return files | ({"relief": Relief.of(subject, capture.lights_assumed).to_bytes()} if subject.lights else {})
 
 
 def _set_lights(
@@ -97,9 +95,7 @@ class Adding(Core):
     ) -> AddedSample:
         """Add three or more registered photographs, with their lights as angles or as an `.lp` file."""
         if not 3 <= len(images) <= self.settings.max_set_images:
-            raise InvalidInputError(
-                f"A set takes from 3 to {self.settings.max_set_images} images, not {len(images)}."
-            )
+            raise InvalidInputError(f"A set takes from 3 to {self.settings.max_set_images} images, not {len(images)}.")
         if encoding not in get_args(Encoding):
             raise InvalidInputError("The encoding must be srgb or linear.")
         uploads = [Upload.of(image) for image in images]
@@ -123,9 +119,7 @@ class Adding(Core):
             for upload, header in zip(uploads, headers, strict=True)
         ]
         return Files(
-            Capture(kind=kind, images=images, crop=list(box.whole()) if box else None, **more),
-            uploads,
-            headers,
+            Capture(kind=kind, images=images, crop=list(box.whole()) if box else None, **more), uploads, headers
         )
 
     def _add(
@@ -143,14 +137,12 @@ class Adding(Core):
                 return None
             old = self._sample(row)
             lights = [sorted((i.tilt or 0, i.slant or 0) for i in each.images) for each in (old, capture)]
-            differs = (
-                (names and names != old.tags) or (notes and notes != old.metadata) or lights[0] != lights[1]
+            differs = (names and names != old.tags) or (notes and notes != old.metadata) or lights[0] != lights[1]
+            kept = (
+                "These files were there already, and keep their tags, metadata and lights. Edit or delete that sample."
             )
-            kept = "These files were there already, and keep their tags, metadata and lights. Edit or delete that sample."
             return AddedSample(
-                **dict(old),
-                created=False,
-                warnings=[kept] if differs or old.encoding != capture.encoding else [],
+                **dict(old), created=False, warnings=[kept] if differs or old.encoding != capture.encoding else []
             )
 
         with self.database.read() as connection:
@@ -198,9 +190,7 @@ class Adding(Core):
         with self.database.read() as connection:
             if everything:
                 return list(connection.scalars(sa.select(samples.c.id).order_by(samples.c.id)))
-            return sorted(
-                {n for method in self.methods.values() for n in records.outdated(connection, method)}
-            )
+            return sorted({n for method in self.methods.values() for n in records.outdated(connection, method)})
 
     def reindex(self, sample_id: int) -> None:
         """Make one sample's vectors again from its originals. Each is a transaction, so a run can be resumed."""

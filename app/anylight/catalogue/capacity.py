@@ -13,7 +13,8 @@ from anylight.timing import stage
 
 SMALL = 48 << 20  # bytes: searches that need less have a lane of their own
 LONGEST_QUEUE = 48
-T, U = TypeVar("T"), TypeVar("U")
+T = TypeVar("T")
+U = TypeVar("U")
 
 
 class Capacity:
@@ -40,9 +41,7 @@ class Capacity:
         queue, ticket = self._queues[lane], object()
 
         def ready() -> bool:
-            return (
-                queue[0] is ticket and self._running[lane] < self._settings.threads and memory <= self._free
-            )
+            return queue[0] is ticket and self._running[lane] < self._settings.threads and memory <= self._free
 
         with stage("queue"), self._changed:
             queue.append(ticket)

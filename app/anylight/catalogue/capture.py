@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from anylight.arrays import Array
 from anylight.catalogue.results import Capture, Fit
 from anylight.errors import InvalidInputError, about
 from anylight.imaging import decode
@@ -13,6 +14,7 @@ from anylight.imaging.box import Box
 from anylight.imaging.colour import to_grey, to_linear
 from anylight.imaging.filters import centre, resized
 from anylight.imaging.header import Header
+from anylight.imaging.picture import Picture
 from anylight.imaging.upload import Upload
 from anylight.methods.query import check_not_blank, prepare, working_view
 from anylight.methods.views import Subject
@@ -51,9 +53,7 @@ class Files(NamedTuple):
 
     def _model_scale(self, box: Box) -> float:
         readings = box.width * box.height * len(self.uploads)
-        return min(
-            1, self.model_side / max(box.width, box.height, 1), math.sqrt(MOST_READINGS / max(readings, 1))
-        )
+        return min(1, self.model_side / max(box.width, box.height, 1), math.sqrt(MOST_READINGS / max(readings, 1)))
 
     def memory(self) -> int:
         decoding = max(decode.memory(header, KEPT_SIDE, self.crop) for header in self.headers)
@@ -64,60 +64,54 @@ class Files(NamedTuple):
         area = min(box.width * box.height, first.width * first.height)
         kept = 3 * min(area, decode.MOST_PIXELS) * (16 if first.deep else 5)
         renders = 144 if self.model_side <= MODEL_SIDE else 0
-        return int(
-            decoding + kept + area * self._model_scale(box) ** 2 * (20 * len(self.uploads) + 100 + renders)
-        )
+        return int(decoding + kept + area * self._model_scale(box) ** 2 * (20 * len(self.uploads) + 100 + renders))
 
     def read(self) -> Reading:
         if self.capture.kind == "set":
             return self._read_set()
+        picture, _ = self._decode(0, KEPT_SIDE)
         with about(self.uploads[0].filename):
-            picture, _ = decode.decode(self.uploads[0], self.headers[0], KEPT_SIDE, self.crop)
             return Reading(Subject([prepare(picture)[0]], self.lights))
 
-    def _read_set(self) -> Reading:
-        lights, linear = self.lights, self.capture.encoding == "linear"
-        shown, photos, tags = _spread(lights), [], []
-        side, region, scale, images = KEPT_SIDE, Box(0, 0, 0, 0), 1.0, np.empty(0, np.float32)
-        for n, (upload, header) in enumerate(zip(self.uploads, self.headers, strict=True)):
+    def _decode(self, n: int, side: int, orientation: int | None = None) -> tuple[Picture, int]:
+        upload, linear = self.uploads[n], self.capture.encoding == "linear"
+        with about(upload.filename):
+            return decode.decode(upload, self.headers[n], side, self.crop, orientation=orientation, linear=linear)
+
+    def _registered(self, shown: Sequence[int]) -> tuple[list[Picture], Array, set[int]]:
+        """The `shown` photographs; all of them in linear light at the model's size; and their orientation tags."""
+        first, turn = self._decode(0, KEPT_SIDE)
+        region, scale = first.region, self._model_scale(first.region)
+        photos, tags = [], {turn}
+        images = np.empty((len(self.uploads), *first.window(region, scale).shape), np.float32)
+        for n, upload in enumerate(self.uploads):
+            # A camera that points down tags its shots at random, so the first tag turns them all.
+            side = KEPT_SIDE if n in shown else math.ceil(first.covers.short * scale)
+            picture, tag = self._decode(n, side, turn) if n else (first, turn)
             with about(upload.filename):
-                # A camera that points down tags its shots at random, so the first tag turns them all.
-                picture, tag = decode.decode(
-                    upload,
-                    header,
-                    KEPT_SIDE if n in shown else side,
-                    self.crop,
-                    orientation=tags[0] if tags else None,
-                    linear=linear,
-                )
-                if not n:
-                    region, scale, frame = picture.region, self._model_scale(picture.region), picture.covers
-                    side = math.ceil(frame.short * scale)
-                elif picture.covers != frame:
-                    raise InvalidInputError(
-                        "It lies the other way round from the first image. Turn them alike."
-                    )
+                if picture.covers != first.covers:
+                    raise InvalidInputError("It lies the other way round from the first image. Turn them alike.")
                 picture = picture.within(region)
                 check_not_blank(picture, working_view(picture))
-            tags.append(tag)
-            photos += [picture] * (n in shown)
-            pixels = to_linear(picture.window(region, scale))
-            images = images if n else np.empty((len(lights), *pixels.shape), np.float32)
-            images[n] = pixels
-        recovery = recover(images, lights)
+            tags.add(tag)
+            photos += [picture] if n in shown else []
+            images[n] = to_linear(picture.window(region, scale))
+        return photos, images, tags
+
+    def _read_set(self) -> Reading:
+        lights, shown = self.lights, _spread(self.lights)
+        photos, images, tags = self._registered(shown)
         step = max(1, min(images.shape[1:3]) // 400)
-        middles = (centre(to_grey(centre(image, 256 * step)), 256 * step) for image in images)
+        middles = (to_grey(centre(images[n], 256 * step)) for n in range(len(images)))
         grey = np.stack([resized(middle, len(middle) // step, middle.shape[1] // step) for middle in middles])
-        integrability, better = better_lights(grey, lights)
         if pair := repeated(grey, lights):
             names = " and ".join(self.uploads[n].filename for n in pair)
             raise InvalidInputError(f"{names} are the same picture. Give one for each light.")
-        fit = Fit(
-            residual=recovery.residual, reliable=float(recovery.reliable.mean()), integrability=integrability
-        )
-        warnings = ["The images' orientation tags differ, so the first image's was used for all."] * (
-            len(set(tags)) > 1
-        )
+        recovery, (integrability, better) = recover(images, lights), better_lights(grey, lights)
+        fit = Fit(residual=recovery.residual, reliable=float(recovery.reliable.mean()), integrability=integrability)
+        warnings = []
+        if len(tags) > 1:
+            warnings.append("The images' orientation tags differ, so the first image's was used for all.")
         if integrability < 0.7 or (recovery.residual or 0) > 0.08:
             warnings.append(
                 "The surface model fits poorly. The sample may be flat or glossy; or check the lights, "
@@ -133,9 +127,5 @@ def _spread(lights: Sequence[Light]) -> list[int]:
     chosen: list[int] = []
     for tilt in (0, 90, 180, 270):
         others = (n for n in range(len(lights)) if n not in chosen)
-        chosen.append(
-            max(others, key=(np.array([light.vector for light in lights]) @ Light(tilt, 50).vector).item)
-        )
+        chosen.append(max(others, key=(np.array([light.vector for light in lights]) @ Light(tilt, 50).vector).item))
     return sorted(chosen)
-
-

@@ -7,7 +7,7 @@ from datetime import UTC
 from functools import cache
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
-from typing import IO, Any, Self
+from typing import IO, Self
 
 import numpy as np
 import sqlalchemy as sa
@@ -126,9 +126,7 @@ class Core:
             for chunk in records.read_file(connection, sample_id, name):
                 file.write(chunk)
             if not file.tell():
-                raise NotFoundError(
-                    f"Sample {sample_id} has no such picture, or was deleted. List the samples to see."
-                )
+                raise NotFoundError(f"Sample {sample_id} has no such picture, or was deleted. List the samples to see.")
             file.seek(0)
             on_error.pop_all()
             return file
@@ -145,7 +143,7 @@ class Core:
     def _thumbnail_url(self, sample_id: int) -> str:
         return f"{self.settings.root_path.rstrip('/')}/v1/samples/{sample_id}/thumbnail"
 
-    def _sample(self, row: sa.Row[Any]) -> Sample:
+    def _sample(self, row: records.Row) -> Sample:
         return Sample(
             **row.capture,
             id=row.id,
@@ -157,7 +155,7 @@ class Core:
             thumbnail_url=self._thumbnail_url(row.id),
         )
 
-    def _material(self, row: sa.Row[Any]) -> Material:
+    def _material(self, row: records.Row) -> Material:
         url = self._thumbnail_url(row.first)
         return Material(id=row.id, label=row.label, sample_count=row.sample_count, thumbnail_url=url)
 

@@ -21,24 +21,17 @@ def _holds(column: sa.Column[str], text: str) -> sa.ColumnElement[bool]:
 class Editing(Core):
     def _page(
         self, query: sa.Select[Any], table: sa.Table, filters: list[Any], limit: int, offset: int
-    ) -> tuple[Sequence[sa.Row[Any]], int]:
+    ) -> tuple[Sequence[records.Row], int]:
         inputs.count(limit, self.settings.max_page, "limit")
         inputs.count(offset, 2**31 - 1, "offset", 0)
         ids = sa.select(table.c.id).where(*filters).order_by(table.c.id.desc()).limit(limit).offset(offset)
         with self.database.read() as connection:
-            total = connection.execute(
-                sa.select(sa.func.count()).select_from(table).where(*filters)
-            ).scalar_one()
+            total = connection.execute(sa.select(sa.func.count()).select_from(table).where(*filters)).scalar_one()
             page = query.where(table.c.id.in_(connection.scalars(ids).all())).order_by(table.c.id.desc())
             return connection.execute(page).all(), total
 
     def samples(
-        self,
-        text: str = "",
-        tags: inputs.Tags = (),
-        class_id: int | None = None,
-        limit: int = 50,
-        offset: int = 0,
+        self, text: str = "", tags: inputs.Tags = (), class_id: int | None = None, limit: int = 50, offset: int = 0
     ) -> SamplePage:
         """Newest first. `text` is looked for in labels and file names, in any case."""
         filters: list[Any] = []
@@ -54,17 +47,13 @@ class Editing(Core):
         rows, total = self._page(records.SAMPLES, samples, filters, limit, offset)
         return SamplePage(items=[self._sample(row) for row in rows], total=total)
 
-    def materials(
-        self, text: str = "", tags: inputs.Tags = (), limit: int = 50, offset: int = 0
-    ) -> MaterialPage:
+    def materials(self, text: str = "", tags: inputs.Tags = (), limit: int = 50, offset: int = 0) -> MaterialPage:
         """Newest first; with `tags`, those that have a sample with them all."""
         filters: list[Any] = (
             [_holds(classes.c.folded, inputs.label(text, self.settings, "text"))] if text.strip() else []
         )
         if names := inputs.tags(tags, self.settings):
-            filters.append(
-                classes.c.id.in_(sa.select(samples.c.class_id).where(samples.c.id.in_(tagged(names))))
-            )
+            filters.append(classes.c.id.in_(sa.select(samples.c.class_id).where(samples.c.id.in_(tagged(names)))))
         rows, total = self._page(records.CLASSES, classes, filters, limit, offset)
         return MaterialPage(items=[self._material(row) for row in rows], total=total)
 
@@ -98,13 +87,9 @@ class Editing(Core):
         with self.database.write() as connection:
             records.material(connection, class_id)
             if records.class_named(connection, label) not in (None, class_id):
-                raise ConflictError(
-                    f"There is a class named {label!r} already. Choose another name, or merge the two."
-                )
+                raise ConflictError(f"There is a class named {label!r} already. Choose another name, or merge the two.")
             connection.execute(
-                classes.update()
-                .where(classes.c.id == class_id)
-                .values(label=label, folded=inputs.folded(label))
+                classes.update().where(classes.c.id == class_id).values(label=label, folded=inputs.folded(label))
             )
             return self._material(records.material(connection, class_id))
 
@@ -114,9 +99,7 @@ class Editing(Core):
             records.material(connection, class_id)
             for other in set(others) - {class_id}:
                 records.material(connection, other)
-                connection.execute(
-                    samples.update().where(samples.c.class_id == other).values(class_id=class_id)
-                )
+                connection.execute(samples.update().where(samples.c.class_id == other).values(class_id=class_id))
                 records.drop_if_empty(connection, other)
             return self._material(records.material(connection, class_id))
 
@@ -132,7 +115,6 @@ class Editing(Core):
         with self.database.write() as connection:
             records.material(connection, class_id)
             self.index.changed(
-                connection,
-                connection.scalars(sa.select(samples.c.id).where(samples.c.class_id == class_id)).all(),
+                connection, connection.scalars(sa.select(samples.c.id).where(samples.c.class_id == class_id)).all()
             )
             connection.execute(classes.delete().where(classes.c.id == class_id))

@@ -23,11 +23,7 @@ class Entry(NamedTuple):
         # Views of much the same area share the photograph's colour: each chance to differ would favour impostors.
         photo, whole = described[0]
         notes = [
-            [
-                *plan,
-                tilt,
-                *(whole if plan.width * plan.height > photo.width * photo.height / 4 else found).colour,
-            ]
+            [*plan, tilt, *(whole if plan.width * plan.height > photo.width * photo.height / 4 else found).colour]
             for plan, found in described
             for tilt in found.tilts
         ]
@@ -45,12 +41,7 @@ class Entries(NamedTuple):
 
     @classmethod
     def of(
-        cls,
-        vectors: Array,
-        notes: Array,
-        samples: Sequence[int],
-        classes: Sequence[int],
-        counts: Sequence[int],
+        cls, vectors: Array, notes: Array, samples: Sequence[int], classes: Sequence[int], counts: Sequence[int]
     ) -> "Entries":
         columns = (np.repeat(np.array(column, np.int64), counts) for column in (samples, classes, counts))
         return cls(vectors, notes, *columns)
@@ -63,11 +54,7 @@ class Entries(NamedTuple):
 
     def first_look(self) -> Look:
         """The first view in the table, which is a sample's photograph, as a query."""
-        own = self.where(
-            (self.samples == self.samples[0]) & (self.notes[:, :7] == self.notes[0, :7]).all(axis=1)
-        )
+        own = self.where((self.samples == self.samples[0]) & (self.notes[:, :7] == self.notes[0, :7]).all(axis=1))
         return Look(
-            own.plan(0).box,
-            own.plan(0).scale,
-            Description(own.vectors, own.notes[:, TILT], own.notes[0, COLOUR]),
+            own.plan(0).box, own.plan(0).scale, Description(own.vectors, own.notes[:, TILT], own.notes[0, COLOUR])
         )

@@ -33,11 +33,7 @@ def label(text: str, settings: Settings, what: str = "label") -> str:
 
 def tags(values: Tags, settings: Settings) -> list[str]:
     """Repeated values and comma-separated ones read alike."""
-    parts = (
-        part
-        for value in ([values] if isinstance(values, str) else values)
-        for part in re.split("[,;]", value)
-    )
+    parts = (part for value in ([values] if isinstance(values, str) else values) for part in re.split("[,;]", value))
     clean = sorted({label(part, settings, "tag") for part in parts if part.strip()})
     if len(clean) > settings.max_tags:
         raise InvalidInputError(f"There are over {settings.max_tags} tags. Give fewer.")
@@ -62,9 +58,7 @@ def metadata(value: str | Mapping[str, Any] | None, settings: Settings) -> dict[
         _depth(parsed)
         json.dumps(parsed, allow_nan=False, ensure_ascii=False).encode()
     except (ValueError, TypeError, RecursionError) as error:
-        raise InvalidInputError(
-            f'The metadata must be a JSON object, such as {{"sku": "P-114"}}: {error}.'
-        ) from error
+        raise InvalidInputError(f'The metadata must be a JSON object, such as {{"sku": "P-114"}}: {error}.') from error
     return parsed
 
 

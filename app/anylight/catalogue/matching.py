@@ -63,9 +63,7 @@ class Matching(Core):
                 looks = [best.look]
                 continue
             enough = best and len(best.rows) >= wanted
-            if nearest.complete or (
-                best and enough and (hits >= COLOUR_HITS or best.distances[0] <= nearest.reach)
-            ):
+            if nearest.complete or (best and enough and (hits >= COLOUR_HITS or best.distances[0] <= nearest.reach)):
                 return best
             hits *= 4
 

@@ -44,9 +44,8 @@ def _in_words(plan: Plan) -> str:
     size = f"at {plan.scale:.0%} of its size"
     if plan.kind == Kind.RELIT:
         return f"the surface relit from tilt {plan.tilt:.0f}° and slant {plan.slant:.0f}°, {size}"
-    change = (
-        ", as if out of focus" if plan.blur else ", as if under a lower light" if plan.contrast != 1 else ""
-    )
+    changes = {"out of focus": plan.blur, "under a lower light": plan.contrast != 1, "compressed": plan.quality}
+    change = "".join(f", as if {words}" for words, applies in changes.items() if applies)
     return f"the photograph {size}{change}"
 
 
@@ -78,9 +77,7 @@ class Pictures(Core):
         """A set's height, albedo and normals, recovered from its originals with a long side of at most `size`."""
         inputs.count(size, LARGEST_MAP, "size", 64)
         if self.sample(sample_id).kind != "set":
-            raise NotFoundError(
-                f"Sample {sample_id} is one photograph. Only a photometric set has a surface."
-            )
+            raise NotFoundError(f"Sample {sample_id} is one photograph. Only a photometric set has a surface.")
         return (self._recent_surface if size <= MODEL_SIDE else self._surface)(sample_id, size)
 
     def surface_map(self, sample_id: int, name: MapName, size: int = MODEL_SIDE, tiff: bool = False) -> bytes:
@@ -88,21 +85,13 @@ class Pictures(Core):
         values: Array = getattr(self.surface(sample_id, size), name)
         with self.capacity.admit(values.size * 16, search=True):
             if tiff:
-                tifffile.imwrite(
-                    file := io.BytesIO(), values, photometric="rgb" if values.ndim == 3 else None
-                )
+                tifffile.imwrite(file := io.BytesIO(), values, photometric="rgb" if values.ndim == 3 else None)
                 return file.getvalue()
             return encode(
-                _stretched(values)
-                if name == "height"
-                else to_srgb(values)
-                if name == "albedo"
-                else (values + 1) / 2
+                _stretched(values) if name == "height" else to_srgb(values) if name == "albedo" else (values + 1) / 2
             )
 
-    def relight(
-        self, sample_id: int, tilt: float, slant: float, distance: float = 1, size: int = MODEL_SIDE
-    ) -> Array:
+    def relight(self, sample_id: int, tilt: float, slant: float, distance: float = 1, size: int = MODEL_SIDE) -> Array:
         """A set under another light, with cast shadows, from `distance` times as far away: sRGB floats."""
         light = Light(inputs.tilt(tilt) or 0, inputs.slant(slant) or 0)
         if not 1 <= distance <= 32:
@@ -116,18 +105,10 @@ class Pictures(Core):
         with self.capacity.admit(decode.memory(header, QUERY_SIDE), search=True):
             picture = read_query(upload, header, None)[0]
             *_, width, height = picture.covers.whole()
-            return Preview(
-                picture=data_url(picture.within(picture.covers).fitted(800)), width=width, height=height
-            )
+            return Preview(picture=data_url(picture.within(picture.covers).fitted(800)), width=width, height=height)
 
     def explain(
-        self,
-        image: Source,
-        sample_id: int,
-        view: int = 0,
-        *,
-        method: str = "invariant",
-        crop: inputs.Crop = None,
+        self, image: Source, sample_id: int, view: int = 0, *, method: str = "invariant", crop: inputs.Crop = None
     ) -> Explanation:
         """The query beside a match's view, and each filtered along the other's light."""
         header, box = self._inspect(upload := Upload.of(image)), inputs.crop(crop)

@@ -60,9 +60,7 @@ def evidence(distances: Array, background: Array, coloured: bool) -> Array:
     for them in a small catalogue. The nearest rival is weighed apart, as it may be a twin.
     """
     rivals = np.sort(np.concatenate([distances[1 : 2 + RIVALS], background[: 1 + RIVALS]]))
-    return np.array(
-        [*np.log(np.array([distances[0], rivals[0], rivals[1 : 1 + RIVALS].mean()]) + 1e-5), coloured, 1]
-    )
+    return np.array([*np.log(np.array([distances[0], rivals[0], rivals[1 : 1 + RIVALS].mean()]) + 1e-5), coloured, 1])
 
 
 @dataclass(frozen=True)
@@ -94,9 +92,7 @@ class Calibration:
             cost = colour_cost(look.description.colour, entries.notes[:, COLOUR])
             grey = np.isnan(entries.notes[:, COLOUR.start])
             # A grey sample has no colour to be wrong in, which must not put it ahead of the right one.
-            near *= np.exp(
-                COLOUR_WEIGHT * np.where(grey, 0 if grey.all() else min(cost[~grey].min(), 0.5), cost)
-            )
+            near *= np.exp(COLOUR_WEIGHT * np.where(grey, 0 if grey.all() else min(cost[~grey].min(), 0.5), cost))
         order = np.argsort(near, kind="stable")
         rows = order[np.sort(np.unique(entries.classes[order], return_index=True)[1])]
         return rows, near[rows], int(pairs[:, rows[0]].argmin())
@@ -107,11 +103,8 @@ class Calibration:
         colour = colour and not np.isnan(entries.notes[rows[0], COLOUR.start])
         background = self.background(look, colour)
         known, alone = (
-            float(evidence(near, background, colour) @ self.fit["weights"])
-            for near in (distances, distances[:1])
+            float(evidence(near, background, colour) @ self.fit["weights"]) for near in (distances, distances[:1])
         )
         shares = ((distances[0] + 1e-5) / (distances + 1e-5)) ** self.fit["sharpness"]
         scores = chance(known) * shares / shares.sum()
-        return Ranking(
-            look, entries, rows, distances, scores, own_row, known, alone
-        )
+        return Ranking(look, entries, rows, distances, scores, own_row, known, alone)

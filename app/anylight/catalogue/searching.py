@@ -98,13 +98,7 @@ class Searching(Matching, Lit):
         return 0, None
 
     def similar(
-        self,
-        sample_id: int,
-        *,
-        top_k: int = 3,
-        method: str = "invariant",
-        tags: inputs.Tags = (),
-        colour: bool = True,
+        self, sample_id: int, *, top_k: int = 3, method: str = "invariant", tags: inputs.Tags = (), colour: bool = True
     ) -> list[Match]:
         """The other classes that are most like a stored sample."""
         inputs.count(top_k, self.settings.max_top_k, "top_k")
@@ -113,9 +107,7 @@ class Searching(Matching, Lit):
             class_id = records.sample(connection, sample_id).class_id
             own = self._entries(connection, [sample_id], chosen)
             if not len(own.samples):
-                raise UnavailableError(
-                    "This sample awaits `anylight reindex` after an upgrade. Try again later."
-                )
+                raise UnavailableError("This sample awaits `anylight reindex` after an upgrade. Try again later.")
             ranking = self._rank(connection, chosen, [own.first_look()], top_k, names, colour, class_id)
             if not ranking:
                 return []
@@ -136,9 +128,7 @@ class Searching(Matching, Lit):
     ) -> Comparison:
         """Search each picture in a catalogue that holds only the other, and keep the stronger answer."""
         chosen, uploads = self._method(method), [Upload.of(image_a), Upload.of(image_b)]
-        given = [
-            (inputs.tilt(tilt), inputs.slant(slant)) for tilt, slant in ((tilt_a, slant_a), (tilt_b, slant_b))
-        ]
+        given = [(inputs.tilt(tilt), inputs.slant(slant)) for tilt, slant in ((tilt_a, slant_a), (tilt_b, slant_b))]
         headers = [self._inspect(upload) for upload in uploads]
         with self.capacity.admit(sum(decode.memory(header, KEPT_SIDE) for header in headers)):
             a, b = (read_query(*file, None, KEPT_SIDE)[1:] for file in zip(uploads, headers, strict=True))
@@ -171,8 +161,7 @@ class Searching(Matching, Lit):
         entry = self._describe(Subject([other], []), [method])[method]
         entries, fit = Entries.of(*entry, [1], [1], [len(entry.vectors)]), calibration(method.name)
         ranking = until_sure(
-            method.looks(picture, view),
-            lambda looks: best_of(fit.rank(look, entries, colour) for look in looks),
+            method.looks(picture, view), lambda looks: best_of(fit.rank(look, entries, colour) for look in looks)
         )[1]
         assert ranking
         return ranking

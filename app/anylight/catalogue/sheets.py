@@ -44,9 +44,7 @@ class Row:
 
 
 def _cells(text: str, delimiter: str) -> list[tuple[int, list[str]]]:
-    reader = csv.reader(
-        io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True, strict=True
-    )
+    reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True, strict=True)
     try:
         return [(reader.line_num, [cell.strip() for cell in row]) for row in reader]
     except csv.Error as error:
@@ -70,16 +68,15 @@ def read_sheet(path: Path, known: Sequence[str]) -> list[Row]:
         text = Upload.of(path).text(most_bytes=256 << 20)
         start, delimiter = _header_line(text)
         lines = [(line, cells) for line, cells in _cells(text, delimiter) if line >= start and any(cells)]
-        if not lines or "file" not in (
-            names := [c.casefold() if c.casefold() in known else c for c in lines[0][1]]
-        ):
+        if not lines or "file" not in (names := [c.casefold() if c.casefold() in known else c for c in lines[0][1]]):
             raise InvalidInputError("The headings cannot be read. Look for an unclosed quote.")
         if twice := [name for name in names if name and names.count(name) > 1]:
             raise InvalidInputError(f"Two columns are headed {twice[0]!r}. Rename or remove one.")
         for line, cells in lines:
             if any(cell and not (n < len(names) and names[n]) for n, cell in enumerate(cells)):
                 raise InvalidInputError(
-                    f"Line {line} has a value under no heading. Add the heading, or put quotes round values that hold {delimiter!r}."
+                    f"Line {line} has a value under no heading. "
+                    f"Add the heading, or put quotes round values that hold {delimiter!r}."
                 )
         return [
             Row({name: cell for name, cell in zip(names, cells, strict=False) if cell}, path, line)

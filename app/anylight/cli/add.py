@@ -30,9 +30,7 @@ def _shared(options: Namespace) -> dict[str, Any]:
 def _exemplar(path: Path, options: Namespace, catalogue: Catalogue, **own: Any) -> AddedSample:
     given = {"tilt": options.tilts, "slant": options.slants}
     angles = {name: inputs.number(text, name) for name, text in given.items() if text}
-    return catalogue.add_exemplar(
-        path, **{"label": _label(path, options), **_shared(options), **angles, **own}
-    )
+    return catalogue.add_exemplar(path, **{"label": _label(path, options), **_shared(options), **angles, **own})
 
 
 def _row(row: sheets.Row, options: Namespace, catalogue: Catalogue) -> AddedSample:
@@ -42,18 +40,11 @@ def _row(row: sheets.Row, options: Namespace, catalogue: Catalogue) -> AddedSamp
     extra = {name: cell for name, cell in row.cells.items() if name not in COLUMNS}
     metadata = inputs.metadata(options.metadata, catalogue.settings) | extra
     return _exemplar(
-        row.file,
-        options,
-        catalogue,
-        tags=[*options.tags, row.cells.get("tags", "")],
-        metadata=metadata,
-        **own,
+        row.file, options, catalogue, tags=[*options.tags, row.cells.get("tags", "")], metadata=metadata, **own
     )
 
 
-def _set(
-    pictures: Sequence[Path], lights: Sequence[Path], options: Namespace, catalogue: Catalogue
-) -> AddedSample:
+def _set(pictures: Sequence[Path], lights: Sequence[Path], options: Namespace, catalogue: Catalogue) -> AddedSample:
     if len(lights) > 1 and not options.lights:
         raise InvalidInputError("The folder has several .lp files. Choose one with --lights.")
     return catalogue.add_set(
@@ -88,9 +79,7 @@ def _jobs(options: Namespace) -> Iterator[Job]:
 
 def add(options: Namespace, settings: Settings) -> int:
     if not (jobs := list(_jobs(options))):
-        raise InvalidInputError(
-            "No pictures were found there. Name picture files, folders of them, or a CSV manifest."
-        )
+        raise InvalidInputError("No pictures were found there. Name picture files, folders of them, or a CSV manifest.")
     counts: Counter[str] = Counter()
     with Catalogue(settings=settings) as catalogue:
         catalogue.network.load()

@@ -41,8 +41,7 @@ def _make(catalogue: Catalogue, number: int, queries: Path) -> None:
 
     def shot(part: Surface, light: Light) -> Upload:
         return Upload(
-            f"{label}-{light.tilt:03.0f}.jpg",
-            encode(studio(part, light, rng, gain=sum(colour) + 0.15), "JPEG", 93),
+            f"{label}-{light.tilt:03.0f}.jpg", encode(studio(part, light, rng, gain=sum(colour) + 0.15), "JPEG", 93)
         )
 
     if number < SETS:
@@ -67,10 +66,7 @@ def fill(catalogue: Catalogue) -> Path:
     missing = [n for n, (label, *_) in enumerate(MATERIALS) if not (queries / f"{label}.jpg").exists()]
     list(
         in_threads(
-            lambda number: _make(catalogue, number, queries),
-            missing,
-            catalogue.settings.threads,
-            "making materials",
+            lambda number: _make(catalogue, number, queries), missing, catalogue.settings.threads, "making materials"
         )
     )
     return queries

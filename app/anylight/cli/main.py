@@ -32,9 +32,7 @@ def _settings_flags(parser: Parser, serves: bool) -> None:
                 type=setting.metadata["parse"],
                 default=argparse.SUPPRESS,
                 metavar="VALUE",
-                help=text.replace("%", "%%")
-                if serves or setting.name in ("data", "model")
-                else argparse.SUPPRESS,
+                help=text.replace("%", "%%") if serves or setting.name in ("data", "model") else argparse.SUPPRESS,
             )
 
 
@@ -77,20 +75,14 @@ def parser() -> Parser:
     naming.add_argument("--label", help="one class for all; by default each file gets its own")
     naming.add_argument("--labels", choices=("file", "folder"), help="take each label from this name")
     add.add_argument("--set", action="store_true", help="the pictures are one photometric set")
-    add.add_argument(
-        "--tilt", "--tilts", dest="tilts", default="", help="degrees anticlockwise from the right"
-    )
+    add.add_argument("--tilt", "--tilts", dest="tilts", default="", help="degrees anticlockwise from the right")
     add.add_argument("--slant", "--slants", dest="slants", default="", help="degrees from the camera axis")
     add.add_argument("--lights", type=Path, metavar="FILE.lp", help="a set's light file")
     add.add_argument("--encoding", choices=("srgb", "linear"), default="srgb", help="of a set's pictures")
     add.add_argument("--metadata", metavar="JSON")
 
     search = command(
-        "search",
-        "search",
-        "find the material in pictures or folders",
-        "query.jpg",
-        "queries/ --csv > results.csv",
+        "search", "search", "find the material in pictures or folders", "query.jpg", "queries/ --csv > results.csv"
     )
     search.add_argument("paths", nargs="+", type=Path, metavar="PATH")
     search.add_argument("--top-k", type=int, default=3, metavar="N")
@@ -112,24 +104,16 @@ def parser() -> Parser:
         "evaluate", "evaluate", "measure accuracy on a suite, or a folder per class", "suite.csv --report out"
     )
     evaluate.add_argument("suite", type=Path)
-    evaluate.add_argument(
-        "--method", choices=METHODS, action="append", help="may be repeated; all by default"
-    )
-    evaluate.add_argument(
-        "--report", type=Path, metavar="FOLDER", help="write report.html and report.json there"
-    )
-    evaluate.add_argument(
-        "--select", action="store_true", help="choose co-occurrence features on the suite's sets"
-    )
+    evaluate.add_argument("--method", choices=METHODS, action="append", help="may be repeated; all by default")
+    evaluate.add_argument("--report", type=Path, metavar="FOLDER", help="write report.html and report.json there")
+    evaluate.add_argument("--select", action="store_true", help="choose co-occurrence features on the suite's sets")
 
     group = command("group", "upkeep", "propose which classes show one material", "", "--merge")
     group.add_argument("--merge", action="store_true", help="merge each group into its oldest class")
     for made in (compare, evaluate, group):
         made.add_argument("--json", action="store_true")
 
-    reindex = command(
-        "reindex", "upkeep", "describe samples again after an upgrade; it resumes if stopped", ""
-    )
+    reindex = command("reindex", "upkeep", "describe samples again after an upgrade; it resumes if stopped", "")
     reindex.add_argument("--all", action="store_true", help="also those that are up to date")
     command("backup", "upkeep", "copy the catalogue, even while it is served", "backups/monday").add_argument(
         "folder", type=Path
@@ -147,9 +131,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     options = parser().parse_args(argv)
     try:
         options.flags = {s.name: getattr(options, s.name) for s in fields(Settings) if s.name in options}
-        if (
-            "data" in options.flags and options.command != "move"
-        ):  # a flag outranks the environment's database
+        if "data" in options.flags and options.command != "move":  # a flag outranks the environment's database
             options.flags.setdefault("database_url", "")
         run = getattr(import_module(f"anylight.cli.{options.module}"), options.command)
         return BAD_INPUT if run(options, Settings.load(**options.flags)) else 0
@@ -158,8 +140,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 0
     except (AnylightError, OSError) as error:
         print(f"anylight: {error}", file=sys.stderr)
-        return (
-            BAD_INPUT if isinstance(error, InvalidInputError | NotFoundError | ConflictError) else CANNOT_RUN
-        )
+        return BAD_INPUT if isinstance(error, InvalidInputError | NotFoundError | ConflictError) else CANNOT_RUN
     except KeyboardInterrupt:
         return INTERRUPTED

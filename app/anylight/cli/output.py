@@ -25,9 +25,7 @@ def table(rows: Sequence[Sequence[object]]) -> str:
 def existing(settings: Settings) -> Settings:
     """For commands that only read: a mistyped folder must not pass for an empty catalogue."""
     if not settings.database_url and not (settings.data.expanduser() / FILE).exists():
-        raise NotFoundError(
-            f"There is no catalogue in {settings.data}. Make one with `anylight add`, or give --data."
-        )
+        raise NotFoundError(f"There is no catalogue in {settings.data}. Make one with `anylight add`, or give --data.")
     return settings
 
 

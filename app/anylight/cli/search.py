@@ -58,10 +58,7 @@ def _as_csv(rows: list[list[object]]) -> str:
     """A leading quote keeps a spreadsheet from running a label as a formula."""
     text = io.StringIO()
     csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC).writerows(
-        [
-            f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(tuple("=+-@")) else cell
-            for cell in row
-        ]
+        [f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(tuple("=+-@")) else cell for cell in row]
         for row in rows
     )
     return text.getvalue().rstrip("\n")
@@ -94,9 +91,7 @@ def search(options: Namespace, settings: Settings) -> int:
         file
         for path in options.paths
         for file in (
-            [p for f in sheets.folders_under(path) for p in sheets.pictures_in(f)]
-            if path.is_dir()
-            else [path]
+            [p for f in sheets.folders_under(path) for p in sheets.pictures_in(f)] if path.is_dir() else [path]
         )
     ]
     if not paths:
@@ -120,9 +115,7 @@ def search(options: Namespace, settings: Settings) -> int:
 
         if options.csv:
             print(",".join(COLUMNS))
-        for path, result in zip(
-            paths, in_threads(attempt, paths, settings.threads, "searching"), strict=True
-        ):
+        for path, result in zip(paths, in_threads(attempt, paths, settings.threads, "searching"), strict=True):
             if isinstance(result, InvalidInputError):
                 failures += 1
                 note(f"failed: {result}")
@@ -132,10 +125,7 @@ def search(options: Namespace, settings: Settings) -> int:
 
 
 def compare(options: Namespace, settings: Settings) -> None:
-    chosen = {
-        name: getattr(options, name)
-        for name in ("method", "colour", "tilt_a", "slant_a", "tilt_b", "slant_b")
-    }
+    chosen = {name: getattr(options, name) for name in ("method", "colour", "tilt_a", "slant_a", "tilt_b", "slant_b")}
     with TemporaryDirectory() as unused, Catalogue(unused, settings) as catalogue:
         result = catalogue.compare(*options.paths, **chosen)
     rows = [

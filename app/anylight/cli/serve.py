@@ -77,9 +77,7 @@ def demo(options: Namespace, settings: Settings) -> None:
     from anylight.cli.demo import fill
 
     # Never the user's own catalogue, unless they name it.
-    settings = replace(
-        settings, data=options.flags.get("data", settings.data / "demo").expanduser(), database_url=""
-    )
+    settings = replace(settings, data=options.flags.get("data", settings.data / "demo").expanduser(), database_url="")
     _check_ready(settings)
     with Catalogue(settings=settings) as catalogue:
         query = shlex.quote(f"image=@{fill(catalogue) / 'denim.jpg'}")

@@ -20,9 +20,7 @@ def group(options: Namespace, settings: Settings) -> None:
         bring_up_to_date(catalogue)
         groups = catalogue.groups()
         for each in groups:
-            print(
-                json.dumps(each.model_dump()) if options.json else " + ".join(m.label for m in each.classes)
-            )
+            print(json.dumps(each.model_dump()) if options.json else " + ".join(m.label for m in each.classes))
             if options.merge:
                 catalogue.merge(each.classes[0].id, [material.id for material in each.classes])
     note(
@@ -39,9 +37,7 @@ def reindex(options: Namespace, settings: Settings) -> None:
 
 def backup(options: Namespace, settings: Settings) -> None:
     with closing(Database(existing(settings))) as database:
-        print(
-            f"Wrote {database.backup(options.folder)}. To restore it: anylight serve --data {options.folder}"
-        )
+        print(f"Wrote {database.backup(options.folder)}. To restore it: anylight serve --data {options.folder}")
 
 
 def move(_: Namespace, settings: Settings) -> None:
@@ -52,10 +48,6 @@ def move(_: Namespace, settings: Settings) -> None:
         Catalogue(settings=settings) as target,
     ):
         count = copy_catalogue(
-            source,
-            target.database,
-            target.index,
-            target.methods,
-            lambda ids: tqdm(ids, "moving", disable=None),
+            source, target.database, target.index, target.methods, lambda ids: tqdm(ids, "moving", disable=None)
         )
     print(f"{count} samples copied. {source.path} is unchanged.")

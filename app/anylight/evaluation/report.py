@@ -19,9 +19,7 @@ def _miss(catalogue: Catalogue, method: str, outcome: Outcome) -> dict[str, Any]
     if not result.matches:
         return {"outcome": outcome}
     own = next(
-        m
-        for m in catalogue.materials(query.label, limit=catalogue.settings.max_page).items
-        if m.label == query.label
+        m for m in catalogue.materials(query.label, limit=catalogue.settings.max_page).items if m.label == query.label
     )
     true_id, best = catalogue.samples(class_id=own.id).items[-1].id, result.matches[0]
     return {
@@ -46,12 +44,9 @@ def report(
         method: {
             "scores": scores[method],
             "matrix": _matrix(scores[method]["confusion"]),
-            "misses": [
-                _miss(catalogue, method, o)
-                for o in [o for o in each if o.known and o.rank != 0][:MOST_MISSES]
-            ],
+            "misses": [_miss(catalogue, method, o) for o in [o for o in each if o.known and o.rank != 0][:MOST_MISSES]],
         }
         for method, each in outcomes.items()
     }
     template = files("anylight.evaluation").joinpath("report.html").read_text("utf-8")
-    return jinja2.Template(template, autoescape=True, trim_blocks=True).render(name=name, methods=methods)
+    return str(jinja2.Template(template, autoescape=True, trim_blocks=True).render(name=name, methods=methods))

@@ -18,7 +18,8 @@ from anylight.evaluation.suite import Shot, Suite
 from anylight.settings import Settings
 from anylight.surface.lights import angle_between
 
-T, U = TypeVar("T"), TypeVar("U")
+T = TypeVar("T")
+U = TypeVar("U")
 
 
 class Outcome(NamedTuple):
@@ -39,9 +40,7 @@ def in_threads(work: Callable[[T], U], items: Sequence[T], threads: int, title: 
 
 
 def _add_set(catalogue: Catalogue, shots: Sequence[Shot]) -> AddedSample:
-    tilts, slants = (
-        [angle for angle in angles if angle is not None] for angles in list(zip(*shots, strict=True))[3:]
-    )
+    tilts, slants = ([angle for angle in angles if angle is not None] for angles in list(zip(*shots, strict=True))[3:])
     return catalogue.add_set([shot.file for shot in shots], shots[0].label, tilts=tilts, slants=slants)
 
 
@@ -76,13 +75,7 @@ def ask(catalogue: Catalogue, suite: Suite, method: str = "invariant") -> list[O
             )
         labels, period = [match.label for match in result.matches], periods.get(label, 180)
         tilt = result.light.tilt
-        wrong = (
-            None
-            if query.tilt is None
-            else period / 2
-            if tilt is None
-            else angle_between(tilt, query.tilt, period)
-        )
+        wrong = None if query.tilt is None else period / 2 if tilt is None else angle_between(tilt, query.tilt, period)
         return Outcome(
             query._replace(label=label),
             result,

@@ -49,9 +49,7 @@ def select(materials: Sequence[tuple[Array, Array]]) -> dict[str, Array]:
     views, queries = (np.concatenate(part) for part in zip(*materials, strict=True))
     numbers, ways = range(len(materials)), [four_way(light.tilt) for light in QUERY_LIGHTS for _ in range(3)]
     view_keys = np.array([(n, way) for n in numbers for way in range(len(materials[n][0]))])
-    return cooccurrence.select(
-        views, view_keys, queries, np.array([(n, way) for n in numbers for way in ways])
-    )
+    return cooccurrence.select(views, view_keys, queries, np.array([(n, way) for n in numbers for way in ways]))
 
 
 def select_on(catalogue: Catalogue) -> dict[str, Array]:
@@ -62,7 +60,5 @@ def select_on(catalogue: Catalogue) -> dict[str, Array]:
             pictures = (catalogue.relight(number, *light, size=512) for light in QUERY_LIGHTS)
             materials.append((virtual_features(catalogue.surface(number, 512)), crop_features(pictures)))
     if len(materials) < 2:
-        raise InvalidInputError(
-            "Selecting features takes two or more photometric sets. Add `set` rows to the suite."
-        )
+        raise InvalidInputError("Selecting features takes two or more photometric sets. Add `set` rows to the suite.")
     return select(materials)

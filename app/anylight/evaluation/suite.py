@@ -34,9 +34,7 @@ def _from_sheet(path: Path) -> list[Shot]:
             role = row.cells.get("role", "").lower()
             if role not in ("exemplar", "set", "query") or "label" not in row.cells:
                 raise InvalidInputError("Each row needs a `label`, and a `role` of exemplar, set or query.")
-            shots.append(
-                Shot(role, row.cells["label"], Upload.of(row.file), row.angle("tilt"), row.angle("slant"))
-            )
+            shots.append(Shot(role, row.cells["label"], Upload.of(row.file), row.angle("tilt"), row.angle("slant")))
     return shots
 
 
@@ -53,6 +51,7 @@ def read_suite(path: Path) -> Suite:
     suite = Suite(path.resolve().stem, _from_folders(path) if path.is_dir() else _from_sheet(path))
     if not 0 < len(suite.having("query")) < len(suite.shots):
         raise InvalidInputError(
-            f"{path} needs both something to add and queries. In a folder, give each class a folder of two or more pictures."
+            f"{path} needs both something to add and queries. "
+            f"In a folder, give each class a folder of two or more pictures."
         )
     return suite

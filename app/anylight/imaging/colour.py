@@ -34,6 +34,10 @@ def encode(pixels: Array, kind: str = "PNG", quality: int = 85) -> bytes:
     return file.getvalue()
 
 
+def through_jpeg(pixels: Array, quality: int) -> Array:
+    return np.asarray(Image.open(io.BytesIO(encode(pixels, "JPEG", quality))), np.float32) / 255
+
+
 def signature(rgb: Array) -> Array:
     """Mean log(R/G) and log(B/G), and log lightness.
 

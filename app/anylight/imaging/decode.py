@@ -13,6 +13,7 @@ from tifffile import PHOTOMETRIC
 from anylight.arrays import Array
 from anylight.errors import InvalidInputError
 from anylight.imaging.box import Box
+from anylight.imaging.filters import stacked
 from anylight.imaging.header import Header, decoding, open_image, open_tiff
 from anylight.imaging.picture import Picture
 from anylight.imaging.regions import without_transparency
@@ -81,20 +82,12 @@ def _deep(file: IO[bytes], header: Header) -> _Raster:
         array = np.moveaxis(array, 0, -1) if page.axes == "SYX" else array
         tag, profile = page.tags.valueof("Orientation"), page.iccprofile
         alpha = any(sample > 0 for sample in page.extrasamples)
-        if kind not in (
-            PHOTOMETRIC.RGB,
-            PHOTOMETRIC.MINISBLACK,
-            PHOTOMETRIC.MINISWHITE,
-            PHOTOMETRIC.SEPARATED,
-        ):
+        if kind not in (PHOTOMETRIC.RGB, PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.MINISWHITE, PHOTOMETRIC.SEPARATED):
             raise InvalidInputError(f"A deep TIFF in {kind.name} is not read. Export it as RGB or grey.")
     else:
         image = open_image(file)
         # `getexif` on a PNG would decode it a second time.
-        tag, profile = (
-            Image.Image.getexif(image).get(ExifTags.Base.Orientation),
-            image.info.get("icc_profile"),
-        )
+        tag, profile = (Image.Image.getexif(image).get(ExifTags.Base.Orientation), image.info.get("icc_profile"))
         file.seek(0)
         array = imagecodecs.png_decode(file.read()) if header.format == "PNG" else np.asarray(image)
         alpha = array.ndim == 3 and array.shape[2] in (2, 4)
@@ -152,13 +145,10 @@ def _in_srgb(planes: list[Image.Image], profile: bytes, white: float) -> list[Im
     # As in browsers, a profile of another space than the pixels', or a broken one, is passed over.
     if profile[16:20].strip().lower() == space.encode() and b"sRGB IEC61966" not in profile:
         deep = planes[0].mode == "F"
-        channels = [
-            np.clip(np.asarray(p) * (65535 / white), 0, 65535).astype(np.uint16) if deep else p
-            for p in planes
-        ]
+        channels = [np.clip(np.asarray(p) * (65535 / white), 0, 65535).astype(np.uint16) if deep else p for p in planes]
         try:
             rgb = imagecodecs.cms_transform(
-                np.dstack(channels).squeeze(),
+                stacked(channels).squeeze(),
                 profile,
                 imagecodecs.cms_profile("srgb"),
                 colorspace=space,
@@ -168,9 +158,7 @@ def _in_srgb(planes: list[Image.Image], profile: bytes, white: float) -> list[Im
             pass
         else:
             if deep:
-                return [
-                    Image.fromarray(plane * np.float32(white / 65535)) for plane in np.moveaxis(rgb, -1, 0)
-                ]
+                return [Image.fromarray(plane * np.float32(white / 65535)) for plane in np.moveaxis(rgb, -1, 0)]
             return [Image.fromarray(rgb)]
     if bands == 4 and len(planes) == 4:
         raise InvalidInputError("The picture's CMYK profile cannot be used. Export it as RGB.")

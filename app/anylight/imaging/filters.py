@@ -1,9 +1,16 @@
 """Small, quick operations on grey float pictures."""
 
+from collections.abc import Iterable
+
 import numpy as np
 from PIL import Image
 
 from anylight.arrays import Array
+
+
+def stacked(planes: Iterable[Image.Image | Array]) -> Array:
+    """(rows, columns, channels)."""
+    return np.dstack([np.asarray(plane) for plane in planes])
 
 
 def resized(plane: Array, rows: int, columns: int) -> Array:
@@ -14,9 +21,7 @@ def local_mean(plane: Array, cell: float) -> Array:
     """A smooth mean over about twice `cell` pixels, at a cost that does not grow with it."""
     image = Image.fromarray(np.ascontiguousarray(plane, np.float32))
     grid = (max(2, round(image.width / cell)), max(2, round(image.height / cell)))
-    return np.asarray(
-        image.resize(grid, Image.Resampling.BILINEAR).resize(image.size, Image.Resampling.BILINEAR)
-    )
+    return np.asarray(image.resize(grid, Image.Resampling.BILINEAR).resize(image.size, Image.Resampling.BILINEAR))
 
 
 def flatten(grey: Array, cell: float = 32) -> Array:

@@ -18,17 +18,7 @@ pi_heif.register_heif_opener()
 Image.MAX_IMAGE_PIXELS = None  # Pillow's guard refuses 200-megapixel photos; `inspect` has our own
 
 # The formats that are read, with the bytes per pixel that their decoders need at most.
-PEAK_BYTES = {
-    "JPEG": 4,
-    "PNG": 4,
-    "TIFF": 9,
-    "WEBP": 16,
-    "AVIF": 14,
-    "HEIF": 12,
-    "BMP": 4,
-    "GIF": 2,
-    "PPM": 8,
-}
+PEAK_BYTES = {"JPEG": 4, "PNG": 4, "TIFF": 9, "WEBP": 16, "AVIF": 14, "HEIF": 12, "BMP": 4, "GIF": 2, "PPM": 8}
 SUFFIXES = {
     *(".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".png", ".tif", ".tiff", ".webp", ".avif"),
     *(".heic", ".heif", ".hif", ".bmp", ".gif", ".pgm", ".ppm", ".pnm"),
@@ -57,8 +47,7 @@ def decoding() -> Iterator[None]:
         raise
     except UnidentifiedImageError as error:
         raise InvalidInputError(
-            "The file is not a picture in a known format. "
-            "Send JPEG, PNG, TIFF, HEIC, AVIF, WebP, BMP, GIF or PGM/PPM."
+            "The file is not a picture in a known format. Send JPEG, PNG, TIFF, HEIC, AVIF, WebP, BMP, GIF or PGM/PPM."
         ) from error
     except Exception as error:
         raise InvalidInputError(
@@ -89,9 +78,7 @@ def _read(file: IO[bytes]) -> Header:
     if image.format in ("JPEG", "MPO"):
         # A file in several scans is held whole as 16-bit coefficients, whatever size is asked for.
         samples = [across * down for _, across, down, _ in image.layer]  # type: ignore[attr-defined]
-        return Header(
-            "JPEG", *image.size, False, 2 * sum(samples) / max(samples) * ("progressive" in image.info)
-        )
+        return Header("JPEG", *image.size, False, 2 * sum(samples) / max(samples) * ("progressive" in image.info))
     deep = (image.format == "PNG" and start[24] == 16) or image.mode in ("I", "F")
     kind = str(image.format)
     return Header(kind, *image.size, deep, 4 * len(image.getbands()) + 4 if deep else PEAK_BYTES[kind])

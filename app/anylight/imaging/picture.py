@@ -8,6 +8,7 @@ from PIL import Image
 from anylight.arrays import Array
 from anylight.imaging.box import Box
 from anylight.imaging.colour import to_srgb
+from anylight.imaging.filters import stacked
 
 
 @dataclass(frozen=True)
@@ -53,13 +54,10 @@ class Picture:
         )
         if abs(right - left - size[0]) < 1 and abs(bottom - top - size[1]) < 1:
             # At the kept resolution, half a pixel's shift would only blur.
-            left, top = (
-                max(0, min(round(left), limits[0] - size[0])),
-                max(0, min(round(top), limits[1] - size[1])),
-            )
+            left, top = (max(0, min(round(left), limits[0] - size[0])), max(0, min(round(top), limits[1] - size[1])))
             right, bottom = min(left + size[0], limits[0]), min(top + size[1], limits[1])
         parts = [plane.resize(size, Image.Resampling.BICUBIC, (left, top, right, bottom)) for plane in planes]
-        pixels = np.multiply(np.dstack(parts), np.float32(1 / self.white), dtype=np.float32)
+        pixels = np.multiply(stacked(parts), np.float32(1 / self.white), dtype=np.float32)
         if full.mode == "F":
             np.clip(pixels, 0, 1, out=pixels)
         if self.linear:

@@ -45,9 +45,7 @@ def without_transparency(picture: Picture, alpha: Image.Image) -> Picture:
     for plane in planes:
         shown = np.asarray(plane)[::step, ::step][~clear[::step, ::step]]
         mean = shown.mean(axis=0) if len(shown) else np.zeros(shown.shape[1:])
-        plane.paste(
-            tuple(mean.astype(int)) if mean.ndim else int(mean) if plane.mode == "L" else float(mean), holes
-        )
+        plane.paste(tuple(mean.astype(int)) if mean.ndim else int(mean) if plane.mode == "L" else float(mean), holes)
     return replace(picture, planes=planes)
 
 

@@ -97,7 +97,7 @@ class _Builder:
         for block in BLOCKS:
             source = self.block(source, block)
 
-    def finish(self, inputs: dict[str, int], outputs: list[str]) -> bytes:
+    def finish(self, inputs: Mapping[str, int], outputs: list[str]) -> bytes:
         graph = helper.make_graph(
             self.nodes,
             "resnet18",

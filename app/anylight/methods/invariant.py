@@ -40,21 +40,25 @@ def spectral_features(polar: Array) -> Array:
     return np.asarray(np.log(pooled / 4).reshape(len(polar), -1))
 
 
+def discriminants(features: Array, polar: Array, fit: Mapping[str, Array]) -> tuple[Array, Array]:
+    """Both blocks with the light taken out; and the network's guess at that light, as cos and sin of twice its tilt."""
+    shape, light = np.split((features - fit["shape_mean"]) @ fit["shape"], [-2], axis=1)
+    shape /= np.linalg.norm(shape, axis=1, keepdims=True)
+    return np.hstack([shape, (spectral_features(polar) - fit["spectrum_mean"]) @ fit["spectrum"]]), light
+
+
 class Invariant(Method):
     name, size = "invariant", 256
     kinds = frozenset(Kind)
 
     def __init__(self, network: Network, projection: Mapping[str, Array]) -> None:
         self.network, self.projection = network, projection
-        self.version = f"1-{zlib.crc32(projection['shape_mean'].tobytes()):08x}"
+        self.version = f"1-{zlib.crc32(projection['mix'].tobytes()):08x}"
 
     def _describe(self, pixels: Array, grey: Array, parts: Sequence[Box]) -> list[Description]:
         features, polar = measure(self.network, grey, parts)
-        fit = self.projection
-        # The last two outputs are no part of the vector: they are the network's guess at the light.
-        shape, light = np.split((features - fit["shape_mean"]) @ fit["shape"], [-2], axis=1)
-        shape /= np.linalg.norm(shape, axis=1, keepdims=True)
-        vectors = np.hstack([shape, (spectral_features(polar) - fit["spectrum_mean"]) @ fit["spectrum"]])
+        values, light = discriminants(features, polar, self.projection)
+        vectors = values @ self.projection["mix"]
         cues = np.hstack([np.log(polar).reshape(len(parts), -1), light])
         return [
             Description(vectors[n : n + 1], np.full(1, np.nan), signature(_cut(pixels, part)), cues[n])

@@ -31,9 +31,7 @@ class Network:
         alone: Callable[[], bool] = lambda: False,
     ) -> None:
         self._folder, self._ranges, self._threads, self._alone = folder, ranges, min(threads, 4), alone
-        self._steps = np.concatenate(
-            [np.full(n, ranges[name][1] / 255, np.float32) for name, _, n in graph.TAPS]
-        )
+        self._steps = np.concatenate([np.full(n, ranges[name][1] / 255, np.float32) for name, _, n in graph.TAPS])
         self._sessions: list[Any] = []
         self._loading = threading.Lock()
 
@@ -48,9 +46,7 @@ class Network:
                     options.intra_op_num_threads = threads
                     options.enable_mem_pattern = False  # it would keep a plan for every picture size
                     options.add_session_config_entry("session.force_spinning_stop", "1")
-                    self._sessions.append(
-                        onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
-                    )
+                    self._sessions.append(onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"]))
         return self._sessions
 
     def features(self, flat: Array, parts: Sequence[Box]) -> Array:

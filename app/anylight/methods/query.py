@@ -23,13 +23,8 @@ def check_not_blank(picture: Picture, view: View) -> None:
     if view.grey.std() < step / 4:
         # A very fine texture is gone at the working size, but not close up.
         side = WORKING_SIDE / picture.resolution
-        if (
-            picture.window(picture.region.part(side, side), picture.resolution).std(axis=(0, 1)).max()
-            < step / 4
-        ):
-            raise InvalidInputError(
-                "The picture is blank: it shows no texture. Send a sharp photo of the surface."
-            )
+        if picture.window(picture.region.part(side, side), picture.resolution).std(axis=(0, 1)).max() < step / 4:
+            raise InvalidInputError("The picture is blank: it shows no texture. Send a sharp photo of the surface.")
 
 
 def prepare(picture: Picture) -> tuple[Picture, View]:

@@ -1,6 +1,7 @@
 """The power spectrum that the `invariant` method and the tilt estimator share."""
 
 from functools import cache, lru_cache
+from typing import Any
 
 import numpy as np
 from scipy import fft, sparse
@@ -34,19 +35,15 @@ def power(grey: Array, periodic: bool = False) -> Array:
 
 
 @cache
-def _bins(side: int) -> sparse.csr_array:
+def _bins(side: int) -> Any:
     """Weights that average a spectrum into rings by directions, linearly in log radius and in angle."""
     x, y = (axis.ravel() for axis in np.broadcast_arrays(*frequencies((side, side))))
     # Near the origin a cell spans several bins, so each is spread over nine points.
     nudges = np.array([(a, b) for a in (-1, 0, 1) for b in (-1, 0, 1)]).T[:, :, None] / (3 * side)
-    ring = (
-        np.log(np.hypot(x + nudges[0], y + nudges[1]) / LOWEST + 1e-9)
-        / np.log(HIGHEST / LOWEST)
-        * (RINGS - 1)
-    )
+    ring = np.log(np.hypot(x + nudges[0], y + nudges[1]) / LOWEST + 1e-9) / np.log(HIGHEST / LOWEST) * (RINGS - 1)
     direction = np.arctan2(y + nudges[1], x + nudges[0]) / np.pi * DIRECTIONS
     cells = np.broadcast_to(np.arange(len(x)), ring.shape)
-    total = sparse.csr_array((RINGS * DIRECTIONS, len(x)))
+    total: Any = sparse.csr_array((RINGS * DIRECTIONS, len(x)))
     for r in (np.floor(ring), np.floor(ring) + 1):
         for d in (np.floor(direction), np.floor(direction) + 1):
             weight = (1 - abs(ring - r)) * (1 - abs(direction - d)) * np.where(x == 0, 0.5, 1)

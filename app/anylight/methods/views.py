@@ -2,19 +2,19 @@
 
 import math
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import cached_property
 from itertools import cycle
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import ndimage
 
 from anylight.arrays import Array
 from anylight.imaging.box import MIN_SIDE, Box
-from anylight.imaging.colour import to_grey, to_linear, to_srgb
+from anylight.imaging.colour import through_jpeg, to_grey, to_linear, to_srgb
 from anylight.imaging.picture import Picture
 from anylight.surface.lights import Light
 from anylight.surface.render import from_distance, render
@@ -24,8 +24,7 @@ WORKING_SIDE = 224
 SET_BUDGET = 70
 VIRTUAL = [Light(tilt, 55) for tilt in (10, 100, 190, 280)]  # the second paper's
 OTHER_LIGHTS = [
-    Light(tilt, slant)
-    for tilt, slant in zip((55, 145, 235, 325) * 2, (28, 70, 70, 28, 70, 28, 28, 70), strict=True)
+    Light(tilt, slant) for tilt, slant in zip((55, 145, 235, 325) * 2, (28, 70, 70, 28, 70, 28, 28, 70), strict=True)
 ]
 CORNERS = [(0.0, 0.0), (1.0, 1.0), (1.0, 0.0), (0.0, 1.0)]
 
@@ -33,7 +32,7 @@ CORNERS = [(0.0, 0.0), (1.0, 1.0), (1.0, 0.0), (0.0, 1.0)]
 class Kind(IntEnum):
     PHOTO = 0  # a photograph at the working size, or at its own
     ZOOM = 1  # part of one at another scale
-    GUESS = 2  # one under a lower light, or out of focus
+    GUESS = 2  # one under a lower light, out of focus, or heavily compressed
     RELIT = 3  # a render of the recovered surface
 
 
@@ -51,6 +50,7 @@ class Plan(NamedTuple):
     slant: float = math.nan
     contrast: float = 1
     blur: float = 0
+    quality: float = 0  # of a JPEG copy
 
     @property
     def box(self) -> Box:
@@ -76,10 +76,8 @@ def working_scale(region: Box) -> float:
     return min(1, WORKING_SIDE / region.short)
 
 
-def _plan(
-    kind: Kind, region: Box, scale: float, side: int, place: Sequence[float] = (), **more: float
-) -> Plan:
-    return Plan(kind, *region.part(side / scale, side / scale, *place), scale)._replace(**more)  # type: ignore[arg-type]
+def _plan(kind: Kind, region: Box, scale: float, side: int, place: Iterable[float] = (), **more: Any) -> Plan:
+    return Plan(kind, *region.part(side / scale, side / scale, *place), scale)._replace(**more)
 
 
 def _steps(low: float, high: float) -> list[float]:
@@ -109,10 +107,7 @@ class Subject:
         # Past its own resolution a photograph still serves queries taken from closer by.
         closest = max(1.7 * working, WORKING_SIDE / region.short)
         closer = _steps(working, native) + _steps(native, closest)
-        plans = [
-            _plan(Kind.PHOTO, region, working, 288, photo=n, **self._light(n))
-            for n in range(len(self.photos))
-        ]
+        plans = [_plan(Kind.PHOTO, region, working, 288, photo=n, **self._light(n)) for n in range(len(self.photos))]
         relit_up_to = self.recovery.reliable.shape[1] / region.width if self.recovery else 0
         for n, scale in enumerate(farther + closer):
             own = math.isclose(scale, native)
@@ -120,19 +115,10 @@ class Subject:
                 photo = n % len(self.photos)
                 side = 224 if scale <= native * 1.01 else 192
                 plans.append(
-                    _plan(
-                        Kind.PHOTO if own else Kind.ZOOM,
-                        region,
-                        scale,
-                        side,
-                        photo=photo,
-                        **self._light(photo),
-                    )
+                    _plan(Kind.PHOTO if own else Kind.ZOOM, region, scale, side, photo=photo, **self._light(photo))
                 )
         if self.recovery:
-            return plans + self._relit(
-                [*farther, working, *_steps(working, relit_up_to)], SET_BUDGET - len(plans)
-            )
+            return plans + self._relit([*farther, working, *_steps(working, relit_up_to)], SET_BUDGET - len(plans))
         for scale in working * np.array([2, 2.83, 4]):
             if scale <= native * 1.1:  # a crop may come from anywhere
                 plans += [_plan(Kind.ZOOM, region, scale, 176, 0.15 + 0.7 * np.array(at)) for at in CORNERS]
@@ -140,16 +126,15 @@ class Subject:
             *plans,
             _plan(Kind.GUESS, region, working, 208, contrast=1.8),
             _plan(Kind.GUESS, region, working, 208, blur=1.8),
+            _plan(Kind.GUESS, region, working, 176, quality=25),
         ]
 
-    def _light(self, photo: int) -> dict[str, float]:
+    def _light(self, photo: int) -> dict[str, Any]:
         return self.lights[photo]._asdict() if self.lights else {}
 
     def _relit(self, scales: list[float], budget: int) -> list[Plan]:
         """The paper's four lights at every distance; then other lights, on other parts, while views are left."""
-        plans = [
-            _plan(Kind.RELIT, self.region, s, 160, **light._asdict()) for s in scales for light in VIRTUAL
-        ]
+        plans = [_plan(Kind.RELIT, self.region, s, 160, **light._asdict()) for s in scales for light in VIRTUAL]
         places = cycle([*CORNERS, (0.5, 0.5)])
         for turn in range(len(OTHER_LIGHTS)):
             for n, scale in enumerate(reversed(scales)):
@@ -167,6 +152,8 @@ class Subject:
             pixels = to_srgb(linear / shading * (shading.mean() + plan.contrast * (shading - shading.mean())))
         if plan.blur:
             pixels = ndimage.gaussian_filter(pixels, (plan.blur, plan.blur, 0))
+        if plan.quality:
+            pixels = through_jpeg(pixels, int(plan.quality))
         return View(plan, pixels)
 
     def _rendered(self, plan: Plan) -> View:

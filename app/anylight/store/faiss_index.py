@@ -47,15 +47,13 @@ class _MethodIndex:
         self.filters: OrderedDict[tuple[str, ...], tuple[Array, int]] = OrderedDict()
 
         def happened(mark: Mark) -> bool:
-            return connection.scalar(sa.select(changes.c.token).where(changes.c.id == mark.id)) == mark.token
+            return bool(connection.scalar(sa.select(changes.c.token).where(changes.c.id == mark.id)) == mark.token)
 
         empty = faiss.IndexIDMap(faiss.IndexFlatL2(method.size))
         self.index, self.mark = snapshots.load(self.folder, method, happened) or self._fill(connection, empty)
         self.saved = self.mark
 
-    def _batches(
-        self, connection: sa.Connection, *where: sa.ColumnElement[bool]
-    ) -> Iterator[tuple[Array, Array]]:
+    def _batches(self, connection: sa.Connection, *where: sa.ColumnElement[bool]) -> Iterator[tuple[Array, Array]]:
         query = sa.select(vectors.c.sample_id, vectors.c.vectors).where(
             # Not by the version index: reading in table order is several times as fast.
             vectors.c.method + "" == self.method.name,
@@ -94,9 +92,7 @@ class _MethodIndex:
             self.index.remove_ids(faiss.IDSelectorBatch(ids.ravel()))
         else:
             for run in runs:
-                self.index.remove_ids(
-                    faiss.IDSelectorRange(run[0] * self.stride, (run[-1] + 1) * self.stride)
-                )
+                self.index.remove_ids(faiss.IDSelectorRange(run[0] * self.stride, (run[-1] + 1) * self.stride))
         for batch, ids in self._batches(connection, vectors.c.sample_id.in_(since)):
             self.index.add_with_ids(batch, ids)
         self.filters.clear()
@@ -119,9 +115,7 @@ class _MethodIndex:
                 )
                 share, rng = 40 * lists / self.index.ntotal, np.random.default_rng(0)
                 index.cp.min_points_per_centroid = 1
-                index.train(
-                    np.concatenate([b[rng.random(len(b)) < share] for b, _ in self._batches(connection)])
-                )
+                index.train(np.concatenate([b[rng.random(len(b)) < share] for b, _ in self._batches(connection)]))
                 index, mark = self._fill(connection, index)
                 if self.stopping.is_set():
                     return
@@ -158,9 +152,7 @@ class _MethodIndex:
                     newest = connection.scalar(sa.select(sa.func.max(samples.c.id))) or 1
                     probes *= (newest / max(passing, 1)) ** 0.6
             everywhere = probes >= self._lists()
-            options = (
-                faiss.SearchParametersIVF(nprobe=int(probes)) if self._lists() else faiss.SearchParameters()
-            )
+            options = faiss.SearchParametersIVF(nprobe=int(probes)) if self._lists() else faiss.SearchParameters()
             options.sel = selector
             distances, ids = self.index.search(queries, count, params=options)
         found = ids >= 0

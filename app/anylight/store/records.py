@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, TypeAlias
 
 import sqlalchemy as sa
 
@@ -11,11 +11,10 @@ from anylight.errors import NotFoundError
 from anylight.methods.contract import Method
 from anylight.store.tables import LARGEST_ID, chunks, classes, samples, tags, vectors
 
-_IDS = sa.bindparam("ids", expanding=True)
+Row: TypeAlias = sa.Row[*tuple[Any, ...]]
+_IDS: sa.BindParameter[Any] = sa.bindparam("ids", expanding=True)
 _TAGS = sa.select(sa.func.aggregate_strings(tags.c.tag, ",")).where(tags.c.sample_id == samples.c.id)
-SAMPLES = sa.select(samples, classes.c.label, _TAGS.scalar_subquery().label("tags")).join_from(
-    samples, classes
-)
+SAMPLES = sa.select(samples, classes.c.label, _TAGS.scalar_subquery().label("tags")).join_from(samples, classes)
 _OF_CLASS = samples.c.class_id == classes.c.id
 CLASSES = sa.select(
     classes.c.id,
@@ -34,7 +33,7 @@ _VECTORS = (
 )
 
 
-def _one(connection: sa.Connection, query: sa.Select[Any], table: sa.Table, number: int) -> sa.Row[Any]:
+def _one(connection: sa.Connection, query: sa.Select[Any], table: sa.Table, number: int) -> Row:
     row = connection.execute(query.where(table.c.id == number)).first() if 0 < number <= LARGEST_ID else None
     if row is None:
         kind = "class" if table is classes else "sample"
@@ -42,24 +41,25 @@ def _one(connection: sa.Connection, query: sa.Select[Any], table: sa.Table, numb
     return row
 
 
-def sample(connection: sa.Connection, sample_id: int) -> sa.Row[Any]:
+def sample(connection: sa.Connection, sample_id: int) -> Row:
     return _one(connection, SAMPLES, samples, sample_id)
 
 
-def material(connection: sa.Connection, class_id: int) -> sa.Row[Any]:
+def material(connection: sa.Connection, class_id: int) -> Row:
     return _one(connection, CLASSES, classes, class_id)
 
 
-def samples_by_id(connection: sa.Connection, ids: Sequence[int]) -> dict[int, sa.Row[Any]]:
+def samples_by_id(connection: sa.Connection, ids: Sequence[int]) -> dict[int, Row]:
     return {row.id: row for row in connection.execute(_SAMPLES_BY_ID, {"ids": ids})}
 
 
-def tags_of(row: sa.Row[Any]) -> list[str]:
+def tags_of(row: Row) -> list[str]:
     return sorted(row.tags.split(",")) if row.tags else []  # a tag holds no comma
 
 
 def class_named(connection: sa.Connection, label: str) -> int | None:
-    return connection.scalar(sa.select(classes.c.id).where(classes.c.label == label))
+    found: int | None = connection.scalar(sa.select(classes.c.id).where(classes.c.label == label))
+    return found
 
 
 def ensure_class(connection: sa.Connection, label: str, folded: str) -> int:
@@ -71,7 +71,7 @@ def drop_if_empty(connection: sa.Connection, class_id: int) -> None:
     connection.execute(classes.delete().where(classes.c.id == class_id, ~sa.exists().where(_OF_CLASS)))
 
 
-def duplicate(connection: sa.Connection, digest: str, label: str | None) -> sa.Row[Any] | None:
+def duplicate(connection: sa.Connection, digest: str, label: str | None) -> Row | None:
     query = SAMPLES.where(samples.c.digest == digest).order_by(samples.c.id).limit(1)
     return connection.execute(query if label is None else query.where(classes.c.label == label)).first()
 
@@ -79,9 +79,7 @@ def duplicate(connection: sa.Connection, digest: str, label: str | None) -> sa.R
 def insert_sample(connection: sa.Connection, **values: Any) -> int:
     now = datetime.now(UTC).replace(tzinfo=None, microsecond=0)
     return int(
-        connection.execute(
-            samples.insert().values(created_at=now, **values).returning(samples.c.id)
-        ).scalar_one()
+        connection.execute(samples.insert().values(created_at=now, **values).returning(samples.c.id)).scalar_one()
     )
 
 
@@ -94,9 +92,7 @@ def set_tags(connection: sa.Connection, sample_id: int, names: Sequence[str]) ->
 def write_file(connection: sa.Connection, sample_id: int, name: str, parts: Iterable[bytes]) -> None:
     connection.execute(chunks.delete().where(chunks.c.sample_id == sample_id, chunks.c.name == name))
     for position, data in enumerate(parts):
-        connection.execute(
-            chunks.insert(), {"sample_id": sample_id, "name": name, "position": position, "data": data}
-        )
+        connection.execute(chunks.insert(), {"sample_id": sample_id, "name": name, "position": position, "data": data})
 
 
 def read_file(connection: sa.Connection, sample_id: int, name: str) -> Iterator[bytes]:
@@ -106,21 +102,17 @@ def read_file(connection: sa.Connection, sample_id: int, name: str) -> Iterator[
         yield from connection.scalars(query.order_by(chunks.c.position))
 
 
-def write_vectors(
-    connection: sa.Connection, sample_id: int, method: Method, rows: Array, notes: Array
-) -> None:
-    connection.execute(
-        vectors.delete().where(vectors.c.sample_id == sample_id, vectors.c.method == method.name)
-    )
+def write_vectors(connection: sa.Connection, sample_id: int, method: Method, rows: Array, notes: Array) -> None:
+    connection.execute(vectors.delete().where(vectors.c.sample_id == sample_id, vectors.c.method == method.name))
     values = {"vectors": rows.astype("<f2").tobytes(), "notes": notes.astype("<f4").tobytes()}
     connection.execute(
         vectors.insert(), {"sample_id": sample_id, "method": method.name, "version": method.version, **values}
     )
 
 
-def read_vectors(connection: sa.Connection, ids: Sequence[int], method: Method) -> list[sa.Row[Any]]:
+def read_vectors(connection: sa.Connection, ids: Sequence[int], method: Method) -> list[Row]:
     """Only those of the method's present version."""
-    rows: list[sa.Row[Any]] = []
+    rows: list[Row] = []
     for start in range(0, len(ids), 10_000):
         values = {"ids": ids[start : start + 10_000], "method": method.name, "version": method.version}
         rows += connection.execute(_VECTORS, values).all()

@@ -46,11 +46,7 @@ samples = Table(
     sqlite_autoincrement=True,
 )
 tags = Table(
-    "tags",
-    schema,
-    _sample_id(),
-    Column("tag", Text, primary_key=True),
-    Index("ix_tags_tag", "tag", "sample_id"),
+    "tags", schema, _sample_id(), Column("tag", Text, primary_key=True), Index("ix_tags_tag", "tag", "sample_id")
 )
 chunks = Table(
     "chunks",

@@ -28,7 +28,8 @@ def copy_catalogue(
                 writing.execute(table.insert(), [dict(row) for row in rows])
         # HNSW graphs are built many times faster after the rows are in than row by row.
         graphs = writing.exec_driver_sql(
-            "SELECT indexname, indexdef FROM pg_indexes WHERE tablename = 'neighbours' AND indexdef ~ 'hnsw' AND schemaname = current_schema"
+            "SELECT indexname, indexdef FROM pg_indexes WHERE tablename = 'neighbours' "
+            "AND indexdef ~ 'hnsw' AND schemaname = current_schema"
         ).all()
         for name, _ in graphs:
             writing.exec_driver_sql(f"DROP INDEX {name}")

@@ -1,6 +1,5 @@
 """Photographs of a surface, with the faults of real lamps, lenses and sensors."""
 
-import io
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +8,8 @@ from PIL import Image
 from scipy import ndimage
 
 from anylight.arrays import Array
-from anylight.imaging.colour import encode, to_linear, to_srgb
+from anylight.imaging.colour import through_jpeg, to_image, to_linear, to_srgb
+from anylight.imaging.filters import stacked
 from anylight.surface.generate import log_uniform
 from anylight.surface.lights import Light, to_xy
 from anylight.surface.render import Surface, render
@@ -30,7 +30,7 @@ def studio(surface: Surface, light: Light, rng: Generator, gloss: float = 0.05, 
     """The whole surface as a rig takes it, in sRGB: one exposure for all lights, a little noise."""
     image = render(surface, light, ambient=0.01, gloss=gloss * float(surface.albedo.mean()) / 0.3)
     image *= gain * 0.3 / surface.albedo.mean()
-    return np.clip(to_srgb(image) + 0.004 * rng.standard_normal(image.shape, np.float32), 0, 1)
+    return np.asarray(np.clip(to_srgb(image) + 0.004 * rng.standard_normal(image.shape, np.float32), 0, 1))
 
 
 def photograph(
@@ -65,12 +65,10 @@ def photograph(
     offset = side / 2 - to_surface @ [size / 2, size / 2]
     affine = (*to_surface[0], offset[0], *to_surface[1], offset[1])
     planes = [
-        Image.fromarray(plane).transform(
-            (size, size), Image.Transform.AFFINE, affine, Image.Resampling.BICUBIC
-        )
+        Image.fromarray(plane).transform((size, size), Image.Transform.AFFINE, affine, Image.Resampling.BICUBIC)
         for plane in np.moveaxis(image, -1, 0)
     ]
-    return _sensor(np.maximum(np.stack(planes, axis=-1), 0) * _unevenness(rng, size), light, rng)
+    return _sensor(np.maximum(stacked(planes), 0) * _unevenness(rng, size), light, rng)
 
 
 def shaken(image: Array, length: float, angle: float) -> Array:
@@ -113,6 +111,5 @@ def _sensor(image: Array, light: Light, rng: Generator) -> Array:
     image = middle * (np.maximum(image, 1e-6) / exposure) ** (power / 2.2) + rng.normal(0, 0.012)
     if rng.random() < 0.3:
         image += rng.uniform(0.3, 1.3) * (image - ndimage.gaussian_filter(image, (1, 1, 0)))
-    jpeg = rng.random() < 0.3
-    file = encode(image, "JPEG" if jpeg else "BMP", int(rng.integers(20, 96)))
-    return np.asarray(Image.open(io.BytesIO(file)), np.float32) / 255
+    jpeg, quality = rng.random() < 0.3, int(rng.integers(20, 96))
+    return through_jpeg(image, quality) if jpeg else np.asarray(to_image(image), np.float32) / 255

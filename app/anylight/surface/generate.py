@@ -56,7 +56,7 @@ def _cells(rng: Generator, size: int) -> Pattern:
     if style == 0:  # domes
         relief = -((away / pitch) ** 2) * 3 + rng.uniform(0, 0.5) * own[0]
     elif style == 1:  # cracked plates
-        cracks = ndimage.morphological_gradient(own[0], 2) > 0
+        cracks = ndimage.morphological_gradient(own[0], (2, 2)) > 0
         relief = -ndimage.gaussian_filter(cracks.astype(np.float32), rng.uniform(0.6, pitch / 5))
     else:  # facets
         down, right = np.indices((size, size)) - np.array([rows, columns])
@@ -76,9 +76,7 @@ def _weave(rng: Generator, size: int) -> Pattern:
     power = rng.uniform(0.5, 1.5)
     warp = np.abs(np.sin(np.pi * u)) ** power * thick[0, j % size] + lift
     weft = np.abs(np.sin(np.pi * v)) ** power * thick[1, i % size] + 1 - lift
-    return np.maximum(warp, weft), np.where(
-        warp > weft, thick[0, j % size], thick[1, i % size] - rng.random()
-    )
+    return np.maximum(warp, weft), np.where(warp > weft, thick[0, j % size], thick[1, i % size] - rng.random())
 
 
 def _ribs(rng: Generator, size: int) -> Pattern:
@@ -89,9 +87,7 @@ def _ribs(rng: Generator, size: int) -> Pattern:
     relief = np.abs(np.sin(np.pi * rows / pitch)) ** rng.uniform(0.4, 3)
     if rng.random() < 0.5:  # knitted or studded
         across = pitch * log_uniform(rng, 0.4, 2)
-        relief *= 1 + rng.uniform(0.2, 1) * np.cos(
-            2 * np.pi * columns / across + 3 * relief * rng.integers(2)
-        )
+        relief *= 1 + rng.uniform(0.2, 1) * np.cos(2 * np.pi * columns / across + 3 * relief * rng.integers(2))
     return relief, relief
 
 
@@ -159,7 +155,7 @@ def generate(seed: int, size: int = 384, kind: str | None = None) -> Surface:
     paint = log_uniform(rng, 0.03, 0.6) * _standard(shade) * (rng.random() < 0.6)
     paint = np.clip(paint + log_uniform(rng, 0.01, 0.25) * stains, -2, 1)
     base = log_uniform(rng, 0.08, 0.5) * np.exp(
-        rng.normal(0, log_uniform(rng, 0.1, 0.8), 3) + [0.15, 0, -0.15]
+        rng.normal(0, log_uniform(rng, 0.1, 0.8), 3) + np.array([0.15, 0, -0.15])
     )
     albedo = base * np.exp(paint[..., None] * rng.normal(1, 0.2, 3))
     return Surface.from_height(height.astype(np.float32), np.clip(albedo, 0.003, 0.95).astype(np.float32))

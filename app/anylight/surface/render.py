@@ -6,6 +6,7 @@ import numpy as np
 from PIL import Image
 
 from anylight.arrays import Array
+from anylight.imaging.filters import stacked
 from anylight.surface.lights import Light, gradient
 
 
@@ -41,12 +42,10 @@ def visibility(height: Array, light: Light) -> Array:
     for row in range(1, len(roof)):
         above = roof[row - 1]
         np.maximum(roof[row], above + share * (above[beside] - above) - drop, out=roof[row])
-    return np.rot90(np.clip(1 - 2 * (roof - turned), 0, 1), -turns)
+    return np.asarray(np.rot90(np.clip(1 - 2 * (roof - turned), 0, 1), -turns))
 
 
-def render(
-    surface: Surface, light: Light, *, ambient: float = 0, gloss: float = 0, shininess: float = 30
-) -> Array:
+def render(surface: Surface, light: Light, *, ambient: float = 0, gloss: float = 0, shininess: float = 30) -> Array:
     """Lambert shading with cast shadows, an even `ambient` light and a Blinn-Phong highlight."""
     normals = surface.normals.reshape(-1, 3)
     lit = visibility(surface.height, light).ravel()
@@ -68,4 +67,4 @@ def from_distance(image: Array, distance: float) -> Array:
     # A box is exact for whole factors but beats against the pixel grid at others.
     kernel = Image.Resampling.BOX if distance == int(distance) else Image.Resampling.HAMMING
     planes = [Image.fromarray(plane).resize(size, kernel) for plane in np.moveaxis(image, -1, 0)]
-    return np.stack(planes, axis=-1)
+    return stacked(planes)

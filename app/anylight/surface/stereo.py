@@ -25,9 +25,7 @@ class Recovery:
 
 def _terms(shape: tuple[int, ...], step: int = 1) -> Array:
     """A plane's terms at every `step`-th pixel, (3, pixels)."""
-    down, right = np.meshgrid(
-        *(np.linspace(-1, 1, n, dtype=np.float32)[::step] for n in shape), indexing="ij"
-    )
+    down, right = np.meshgrid(*(np.linspace(-1, 1, n, dtype=np.float32)[::step] for n in shape), indexing="ij")
     return np.stack([down**0, down, right]).reshape(3, -1)
 
 
@@ -63,14 +61,7 @@ def _weighted(readings: Array, weights: Array, vectors: Array) -> Array:
     x, y, z = vectors.T
     a, b, c, d, e, f = np.stack([x * x, x * y, x * z, y * y, y * z, z * z]) @ weights
     u, v, w = vectors.T @ (weights * readings)
-    i, j, k, m, n, o = (
-        d * f - e * e,
-        c * e - b * f,
-        b * e - c * d,
-        a * f - c * c,
-        b * c - a * e,
-        a * d - b * b,
-    )
+    i, j, k, m, n, o = (d * f - e * e, c * e - b * f, b * e - c * d, a * f - c * c, b * c - a * e, a * d - b * b)
     scaled = np.stack([i * u + j * v + k * w, j * u + m * v + n * w, k * u + n * v + o * w])
     scaled /= np.maximum(a * i + b * j + c * k, 1e-12)
     scaled[2] = np.maximum(scaled[2], 0.2 * np.hypot(scaled[0], scaled[1]) + 1e-6)
@@ -81,7 +72,7 @@ def _culprit(readings: Array, chroma: Array | None, vectors: Array, scaled: Arra
     """Which of four readings to blame. The one residual cannot say, so darkness and colour do."""
     albedo = np.sqrt((scaled**2).sum(axis=0))
     shade = readings / (albedo * vectors[:, 2:])
-    halfway = vectors + np.float32([0, 0, 1])
+    halfway = vectors + Light(0, 0).vector
     halfway /= np.linalg.norm(halfway, axis=1, keepdims=True)
     mirroring = np.maximum(halfway @ scaled / albedo, 0) ** 8
     if chroma is not None:  # a highlight has the lamp's colour, so it is paler than the other readings

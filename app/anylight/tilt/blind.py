@@ -25,9 +25,7 @@ def inputs(cues: Array) -> Array:
     turned = (polar - level)[:, :, _TURNED].transpose(0, 2, 1, 3).reshape(len(cues), DIRECTIONS, -1)
     guess = (cues[:, -2] + 1j * cues[:, -1])[:, None] / _PHASES
     levels = np.broadcast_to(level.transpose(0, 2, 1) / 3, (len(cues), DIRECTIONS, RINGS))
-    return np.concatenate(
-        [turned, levels, 3 * guess.real[..., None], 3 * guess.imag[..., None]], 2, dtype=np.float32
-    )
+    return np.concatenate([turned, levels, 3 * guess.real[..., None], 3 * guess.imag[..., None]], 2, dtype=np.float32)
 
 
 def layers(values: Array, weights: Mapping[str, Array]) -> tuple[Array, Array, Array]:
