@@ -62,10 +62,10 @@ def test_a_matt_surface_is_recovered(lights):
 
 def test_shadows_and_highlights_are_left_out():
     truth = surface("grains")
-    images = np.stack([render(truth, light, gloss=0.3, shininess=80) for light in RIG])
+    images = np.stack([render(truth, light, gloss=0.05, shininess=40) for light in RIG])
     plain = np.einsum("ik,khw->hwi", np.linalg.pinv([light.vector for light in RIG]), to_grey(images)) + 1e-9
     found = recover(images, RIG)
-    assert degrees_off(found.surface.normals, truth.normals) < 0.7 * degrees_off(plain, truth.normals)
+    assert degrees_off(found.surface.normals, truth.normals) < 0.5 * degrees_off(plain, truth.normals)
 
 
 def test_unequal_lamps_and_falloff_are_evened_out():

@@ -66,8 +66,7 @@ class Lit(Core):
         if not (own[:, 0] == Kind.RELIT).any() or not (relief := self._relief(int(sample_id))):
             return None
         hint = None if position else ranking.look.scale / ranking.entries.plan(row).scale
-        found = (relief.locate(picture, zoom) for zoom in relief.zooms(picture.region, hint))
-        return next(filter(None, found), None)
+        return relief.locate(picture, hint)
 
     def _light(self, picture: Picture, ranking: Ranking, position: int, overlap: Overlap | None) -> Lighting:
         """The default method's answer, using what is known of the matched sample's lights."""

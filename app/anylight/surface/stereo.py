@@ -1,4 +1,4 @@
-"""Colour photometric stereo that leaves out each pixel's shadowed and highlighted readings."""
+"""Colour photometric stereo for unequal lamps, shadows and gloss."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,11 +9,10 @@ from scipy import fft
 from anylight.arrays import Array
 from anylight.imaging.colour import to_grey
 from anylight.surface.lights import Light, to_xy
+from anylight.surface.readings import lobes, solve
 from anylight.surface.render import Surface
 
-DARK = 0.06  # a reading under this share of the pixel's typical one is in shadow
-TOLERANCE = 0.04  # of the albedo: what noise may leave unexplained
-SPURNED = 1e-3  # the weight of a rejected reading, which decides only where too few others are left
+SAMPLED = 12_000  # pixels from which what holds for the whole frame is fitted
 
 
 @dataclass(frozen=True)
@@ -38,14 +37,14 @@ def lamp_fields(grey: Array, vectors: Array) -> Array:
 
     It rests on the sample being flat as a whole: a tilted sample and a stronger lamp look alike.
     """
-    step = max(1, round(np.sqrt(grey[0].size / 12000)))
+    step = max(1, round(np.sqrt(grey[0].size / SAMPLED)))
     readings, terms = grey[:, ::step, ::step].reshape(len(grey), -1), _terms(grey.shape[1:], step)
     fields = np.zeros((len(grey), 3))
     fields[:, 0] = np.log(readings.mean(axis=1) / vectors[:, 2] + 1e-9)
     for _ in range(4):
         fields -= fields.mean(axis=0)
         even = (readings * np.exp(-fields @ terms)).astype(np.float32)
-        scaled, weights, _ = _solve(even, None, vectors)
+        scaled, weights, _ = solve(even, None, vectors)
         for axis in (0, 1):  # take away the lean that uneven lamps gave the slopes
             slopes = scaled[axis] / scaled[2]
             scaled[axis] -= scaled[2] * (_smooth_fit(terms, np.clip(slopes, -2, 2), slopes**0) @ terms)
@@ -56,51 +55,20 @@ def lamp_fields(grey: Array, vectors: Array) -> Array:
     return np.asarray(fields - fields.mean(axis=0), np.float32)
 
 
-def _weighted(readings: Array, weights: Array, vectors: Array) -> Array:
-    """Albedo times normal, (3, pixels), by weighted least squares at every pixel."""
-    x, y, z = vectors.T
-    a, b, c, d, e, f = np.stack([x * x, x * y, x * z, y * y, y * z, z * z]) @ weights
-    u, v, w = vectors.T @ (weights * readings)
-    i, j, k, m, n, o = (d * f - e * e, c * e - b * f, b * e - c * d, a * f - c * c, b * c - a * e, a * d - b * b)
-    scaled = np.stack([i * u + j * v + k * w, j * u + m * v + n * w, k * u + n * v + o * w])
-    scaled /= np.maximum(a * i + b * j + c * k, 1e-12)
-    scaled[2] = np.maximum(scaled[2], 0.2 * np.hypot(scaled[0], scaled[1]) + 1e-6)
-    return scaled
+def _sheen(even: Array, vectors: Array) -> Array:
+    """The strength of each of `lobes`, from what no matt surface could give. Three lamps leave nothing to go by.
 
+    A sheen touches several readings of a pixel at once, so leaving one out would not do.
+    """
+    from scipy.optimize import nnls  # slow to import
 
-def _culprit(readings: Array, chroma: Array | None, vectors: Array, scaled: Array, error: Array) -> Array:
-    """Which of four readings to blame. The one residual cannot say, so darkness and colour do."""
-    albedo = np.sqrt((scaled**2).sum(axis=0))
-    shade = readings / (albedo * vectors[:, 2:])
-    halfway = vectors + Light(0, 0).vector
-    halfway /= np.linalg.norm(halfway, axis=1, keepdims=True)
-    mirroring = np.maximum(halfway @ scaled / albedo, 0) ** 8
-    if chroma is not None:  # a highlight has the lamp's colour, so it is paler than the other readings
-        mirroring = mirroring + 3 * np.clip(1 - chroma / (chroma.max(axis=0) + 1e-6), 0, 1) * np.minimum(
-            chroma.max(axis=0) * 3, 1
-        )
-    return np.asarray(np.argmax(np.where(error > 0, mirroring, 1.6 * (1 - shade)), axis=0))
-
-
-def _solve(readings: Array, chroma: Array | None, vectors: Array) -> tuple[Array, Array, Array]:
-    """For (images, pixels) readings: albedo times normal, each reading's weight, and the plain misfit."""
-    level = readings / vectors[:, 2:]
-    lit = np.where(level > DARK * level.mean(axis=0), np.float32(1), np.float32(SPURNED))
-    scaled, weights = _weighted(readings, lit, vectors), lit
-    albedo = np.sqrt((scaled**2).sum(axis=0))
-    error = (readings - np.maximum(vectors @ scaled, 0)) / albedo
-    misfit = np.sqrt((error**2).mean(axis=0))
-    if len(vectors) == 4:
-        blamed = np.arange(4)[:, None] == _culprit(readings, chroma, vectors, scaled, error)
-        # The weight falls smoothly, so noise alone does not make neighbours use different lamps.
-        trust = np.maximum(1 / (1 + (4 * misfit / TOLERANCE) ** 2), SPURNED)
-        weights = np.where(blamed & (lit.min(axis=0) == 1), trust, lit)
-        scaled = _weighted(readings, weights, vectors)
-    for _ in range(4 if len(vectors) > 4 else 0):
-        error = (readings - vectors @ scaled) / albedo
-        weights = np.maximum(lit / (1 + (error / TOLERANCE) ** 2), SPURNED)
-        scaled = _weighted(readings, weights, vectors)
-    return scaled, weights, np.where((lit == 1).sum(axis=0) >= 3, misfit, -misfit - 1e-9)
+    level = even / vectors[:, 2:]
+    lit = even[:, level.min(axis=0) > 0.3 * level.mean(axis=0)]
+    if len(vectors) == 3 or lit.shape[1] < 200:
+        return np.zeros(3, np.float32)
+    unexplained = np.eye(len(vectors)) - vectors @ np.linalg.pinv(vectors)
+    shapes = unexplained @ lobes(solve(lit, None, vectors)[0], vectors)
+    return np.asarray(nnls(shapes.reshape(3, -1).T, (unexplained @ lit).ravel())[0], np.float32)
 
 
 def recover(images: Array, lights: Sequence[Light]) -> Recovery:
@@ -111,6 +79,8 @@ def recover(images: Array, lights: Sequence[Light]) -> Recovery:
     colours, readings = images.reshape(len(images), -1, 3), grey.reshape(len(images), -1)
     normals, albedo = np.empty((2, readings.shape[1], 3), np.float32)
     misfit = np.empty(readings.shape[1], np.float32)
+    step = max(1, readings.shape[1] // SAMPLED) | 1
+    sheen = _sheen(readings[:, ::step] * np.exp(-fields @ terms[:, ::step]), vectors)
     block = max(1024, 65536 // len(images))  # pixels that stay in the processor's cache
     for start in range(0, readings.shape[1], block):
         part = slice(start, start + block)
@@ -118,7 +88,11 @@ def recover(images: Array, lights: Sequence[Light]) -> Recovery:
         even, rgb = readings[:, part] * evening, np.moveaxis(colours[:, part], -1, 0) * evening
         red, green, blue = rgb
         chroma = (np.abs(red - green) + np.abs(blue - green)) / (even + 0.1 * even.mean(axis=0) + 1e-6)
-        scaled, weights, misfit[part] = _solve(even, chroma, vectors)
+        scaled, weights, misfit[part] = solve(even, chroma, vectors)
+        if sheen.any():
+            gleam = np.minimum(np.tensordot(sheen, lobes(scaled, vectors), 1), 0.5 * even)
+            even, rgb = even - gleam, np.maximum(rgb - gleam, 0)
+            scaled, weights, misfit[part] = solve(even, chroma, vectors)
         length = np.sqrt((scaled**2).sum(axis=0))
         normals[part] = (scaled / length).T
         tint = np.stack([(channel * weights).sum(axis=0) for channel in rgb])

@@ -34,10 +34,10 @@ class Finder:
         fine = (axes / np.sqrt(strengths + 0.02 * strengths.sum() + 1e-20)).T @ fine
         self.spectra = fft.rfft2(fine.reshape(basis.shape), self.padded)
 
-    def find(self, query: Array) -> Place | None:
+    def find(self, query: Array) -> Place:
         room = [extent - own + 1 for extent, own in zip(self.shape, query.shape, strict=True)]
         if min(room) < 1 or min(query.shape) < 24:
-            return None
+            return Place(0, 0, 0)
         spectrum = np.conj(fft.rfft2(detail(query[None])[0], self.padded))
         fit = (fft.irfft2(self.spectra * spectrum, self.padded) ** 2).sum(axis=0)
         top, left = map(int, np.unravel_index(np.argmax(fit[: room[0], : room[1]]), room))

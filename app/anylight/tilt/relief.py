@@ -1,6 +1,7 @@
 """A sample's small grey photographs with their lights: what a query's light is measured against."""
 
 import io
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -10,11 +11,11 @@ import numpy as np
 from anylight.arrays import Array
 from anylight.imaging.box import Box
 from anylight.imaging.colour import to_grey, to_linear
-from anylight.imaging.filters import flatten
+from anylight.imaging.filters import flatten, resized
 from anylight.imaging.picture import Picture
 from anylight.methods.views import Subject
 from anylight.surface.lights import Light
-from anylight.tilt.place import Finder
+from anylight.tilt.place import Finder, Place
 
 SIDE = 512
 PROBE = 192  # the side of the query's middle that is looked for
@@ -69,25 +70,40 @@ class Relief:
     def _finder(self) -> Finder:
         return Finder(np.stack([flatten(photo, 16) for photo in self.photos]))
 
-    def zooms(self, query: Box, hint: float | None) -> list[float]:
-        """Sample pixels per query pixel worth trying: the same scale, the same frame, and near a hint."""
-        zooms = [1.0]
-        across, down = self.region.width / query.width, self.region.height / query.height
-        if abs(across / down - 1) < 0.02 and abs(across - 1) > 0.005:
-            zooms.append(across)
-        if hint:
-            zooms += [hint * 1.035**step for step in sorted(range(-6, 7), key=abs)]
-        return zooms
+    @cached_property
+    def _rough_finder(self) -> Finder:
+        rows, columns = (extent // 2 for extent in self.levels.shape[1:])
+        return Finder(np.stack([flatten(resized(photo, rows, columns), 16) for photo in self.photos]))
 
-    def locate(self, query: Picture, zoom: float) -> Overlap | None:
-        scale, (rows, columns) = zoom * self.scale, self.levels.shape[1:]
-        side = min(PROBE, 0.8 * rows, 0.8 * columns) / scale
-        if max(query.region.width, query.region.height) * scale > 2 * max(rows, columns):
-            return None
-        probe = query.region.part(side, side)
-        found = self._finder.find(flatten(to_linear(to_grey(query.window(probe, scale))), 16))
-        if not found or found.strength < CERTAIN:
-            return None
+    def _probe(self, query: Picture, zoom: float) -> Box:
+        side = min(PROBE, *(0.8 * extent for extent in self.levels.shape[1:])) / (zoom * self.scale)
+        return query.region.part(side, side)
+
+    def _find(self, query: Picture, zoom: float, rough: bool = False) -> Place:
+        pixels = query.window(self._probe(query, zoom), zoom * self.scale / (1 + rough))
+        return (self._rough_finder if rough else self._finder).find(flatten(to_linear(to_grey(pixels)), 16))
+
+    def _zooms(self, query: Picture, hint: float | None) -> Iterator[float]:
+        """Sample pixels per query pixel worth trying: the same scale, the same frame, and the likeliest near a hint."""
+        across, down = self.region.width / query.region.width, self.region.height / query.region.height
+        yield 1
+        if abs(across / down - 1) < 0.02 and abs(across - 1) > 0.005:
+            yield across
+        if hint:
+            tries = (hint * 1.06**step for step in range(-7, 6))
+            strength, zoom = max((self._find(query, zoom, rough=True).strength, zoom) for zoom in tries)
+            if strength > 1.3:
+                yield max(zoom * np.array([0.98, 1, 1.02]), key=lambda near: self._find(query, near).strength)
+
+    def locate(self, query: Picture, hint: float | None) -> Overlap | None:
+        for zoom in self._zooms(query, hint):
+            fits = query.region.short * zoom < 2 * self.region.short
+            if fits and (found := self._find(query, zoom)).strength >= CERTAIN:
+                return self._overlap(query, zoom, found)
+        return None
+
+    def _overlap(self, query: Picture, zoom: float, found: Place) -> Overlap:
+        scale, probe, (rows, columns) = zoom * self.scale, self._probe(query, zoom), self.levels.shape[1:]
         whole = to_linear(to_grey(query.window(query.region, scale)))
         top = found.top - round((probe.top - query.region.top) * scale)
         left = found.left - round((probe.left - query.region.left) * scale)
