@@ -67,7 +67,7 @@ def test_sets_come_from_light_files_or_flags(cli):
 @pytest.mark.parametrize(
     "manifest",
     [
-        'file,label,tags,tilt,SKU\nin/é.png,Crêpe,"a, b",22.5,007\n'.encode(),
+        '"Spring" range\nfile,label,tags,tilt,SKU\nin/é.png,Crêpe,"a, b" ,22.5,007\n'.encode(),
         "Stock;;;;\r\n File ;LABEL;Tags;Tilt;SKU;\r\nin\\e\u0301.png;Crêpe ;a,b;22,5°;007;\r\n;;;;\r\n".encode(
             "utf-8-sig"
         ),

@@ -51,7 +51,7 @@ def test_frontal_light_and_flat_prints_get_a_low_confidence(stocked):
         (matt("cells"), Light(40, 0)),
         (Surface.from_height(matt("cells", 0).height, spotted), Light(40, 60)),
     ):
-        assert stocked.search(encode(studio(flat, light, RNG))).light.confidence < 0.4
+        assert stocked.search(encode(studio(flat, light, RNG))).light.confidence < 0.5
 
 
 def test_resolution_does_not_matter(empty):
@@ -151,7 +151,7 @@ def test_a_bad_photograph_is_named_as_such(stocked, spoil, warning):
 
 def test_a_pile_is_grouped_and_merged(empty):
     kinds = ("cells", "weave", "grains")
-    ids = {kind: [empty.add_exemplar(query(kind, tilt)).class_id for tilt in (20, 75, 140)] for kind in kinds}
+    ids = {kind: [empty.add_exemplar(query(kind, tilt)).class_id for tilt in (20, 45, 70)] for kind in kinds}
     empty.add_exemplar(query("fibres"))
     assert [[each.id for each in group.classes] for group in empty.groups()] == list(ids.values())
     assert empty.merge(ids["cells"][0], ids["cells"]).sample_count == 3

@@ -142,3 +142,16 @@ def test_a_wrong_set_is_refused_by_cause(empty, images, lights, cause):
     with pytest.raises(InvalidInputError, match=cause):
         empty.add_set(images, "cells", **lights)
     assert empty.samples().total == 0
+
+
+def test_the_same_relief_in_another_colour_is_not_certain(sets):
+    red = encode(pixels("cells", 140, 50) * [1.2, 0.5, 0.4])
+    result = sets.search(red)
+    assert result.matches[0].score < 0.9
+    assert sets.search(red, colour=False).matches[0].score >= 0.99
+
+
+def test_corrected_lights_are_not_dropped_in_silence(empty):
+    add_set(empty, "cells")
+    assert add_set(empty, "cells").warnings == []
+    assert "keep their" in add_set(empty, "cells", tilts=[180, 270, 0, 90]).warnings[0]

@@ -97,6 +97,13 @@ def test_light_files_read_alike_however_they_were_saved(data):
     assert not warnings
 
 
+def test_odd_names_pair_with_their_lines():
+    text = "# a comment\n#1.jpg 1 0 1\ntwo  spaces.jpg 0 1 1"
+    assert lights_for(["two  spaces.jpg", "#1.jpg"], Upload("a.lp", text.encode())) == ([(90, 45), (0, 45)], [])
+    with pytest.raises(InvalidInputError, match="UTF-8"):
+        lights_for(["größe.jpg"], Upload("a.lp", "größe.jpg 1 0 1".encode("cp1252")))
+
+
 def test_a_light_file_with_other_names_is_taken_in_order_and_says_so():
     lights, warnings = lights_for(["1.png", "2.png", "3.png"], Upload("rig.lp", CLEAN.encode()))
     assert [round(light.tilt) for light in lights] == [0, 90, 225]
@@ -111,6 +118,7 @@ def test_a_light_file_with_other_names_is_taken_in_order_and_says_so():
         ("a", CLEAN + "e.jpg 1 2", "Line 5"),
         ("a", "1\na.jpg 0 0 0", "no direction"),
         ("a", "", "no lights"),
+        ("a", "a " + " ".join(["1" * 190] * 3) + "x", "no lights"),
     ],
 )
 def test_a_light_file_that_cannot_be_paired_names_the_cause(names, text, cause):

@@ -132,7 +132,7 @@ def _calibrate(shots: list[Shots]) -> dict[str, Array]:
     rows, known, contests = _trials(Calibration(fit), shots)
     signs = np.where(known, 1, -1)
     # Being nearer, or farther from rivals, may never lower the score: a weak method's data hardly say so.
-    bounds = [(None, -0.3), (0, None), (0, None), (None, None), (None, None)]
+    bounds = [(None, -1), (0, None), (0, None), (None, None), (None, None)]
     fit["weights"] = optimize.minimize(
         lambda w: -special.log_expit(signs * (rows @ w)).mean(), np.zeros(rows.shape[1]), bounds=bounds
     ).x

@@ -12,7 +12,7 @@ from anylight.api.problems import problem
 from anylight.settings import Settings
 
 PUBLIC = re.compile(r"/(|docs|openapi\.json|healthz|(static|swagger)/.*)")
-SEARCH_ONLY = re.compile(r"POST /v1/search|GET /v1/samples/\d+/thumbnail")
+SEARCH_ONLY = re.compile(r"POST /v1/(search|preview)|GET /v1/samples/\d+/thumbnail")
 
 
 class Access:

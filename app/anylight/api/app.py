@@ -2,6 +2,7 @@
 
 import logging
 import threading
+from collections import deque
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.metadata import version
@@ -17,7 +18,7 @@ from anylight.api.access import Access
 from anylight.api.observe import Observe
 from anylight.catalogue.capacity import LONGEST_QUEUE
 from anylight.catalogue.catalogue import Catalogue
-from anylight.errors import AnylightError
+from anylight.errors import AnylightError, DiskFullError, UnavailableError
 from anylight.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -29,14 +30,15 @@ DESCRIPTION = """Find a material from one photograph under any light, and tell w
 
 def _catch_up(catalogue: Catalogue, stopping: threading.Event) -> None:
     """After an upgrade, describe the old samples again while searches go on."""
-    waiting = catalogue.outdated()
-    for done, sample_id in enumerate(waiting):
-        if stopping.is_set():
-            return
-        if done % 100 == 0:
-            log.info("Describing samples again: %d of %d", done, len(waiting))
+    waiting = deque(catalogue.outdated())
+    while waiting and not stopping.is_set():
+        if len(waiting) % 100 == 1:
+            log.info("Describing samples again: %d to go", len(waiting))
         try:
-            catalogue.reindex(sample_id)
+            catalogue.reindex(sample_id := waiting.popleft())
+        except (UnavailableError, DiskFullError):
+            waiting.append(sample_id)
+            stopping.wait(5)
         except AnylightError as error:
             log.warning("Sample %d was not described again: %s", sample_id, error)
 

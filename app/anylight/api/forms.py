@@ -77,11 +77,14 @@ class SetForm(SampleForm):
     """`linear` for cameras whose values are proportional to light."""
 
 
-class PictureForm(Form):
+class PreviewForm(Form):
     image: UploadFile
+    orientation: int = Field(0, ge=0, le=8)
+    """An EXIF orientation to use instead of the file's own."""
 
 
-class QueryForm(PictureForm):
+class QueryForm(Form):
+    image: UploadFile
     method: MethodName = "invariant"
     crop: Crop = ""
 

@@ -10,7 +10,7 @@ from anylight.api.forms import (
     ExemplarForm,
     ExplainForm,
     OpenCatalogue,
-    PictureForm,
+    PreviewForm,
     SearchForm,
     SetForm,
     upload,
@@ -47,8 +47,8 @@ async def explain(form: Annotated[ExplainForm, File()], catalogue: OpenCatalogue
 
 
 @router.post("/preview", tags=["pictures"], summary="Show a TIFF or HEIC in a browser; nothing is stored")
-async def preview(form: Annotated[PictureForm, File()], catalogue: OpenCatalogue) -> Preview:
-    return await run_in_threadpool(catalogue.preview, upload(form.image))
+async def preview(form: Annotated[PreviewForm, File()], catalogue: OpenCatalogue) -> Preview:
+    return await run_in_threadpool(catalogue.preview, upload(form.image), form.orientation)
 
 
 @router.post("/exemplars", summary="Add one photograph of a material", **ADDING)

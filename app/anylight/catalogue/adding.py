@@ -1,7 +1,7 @@
 """Add exemplars and photometric sets, and describe them again when a method changes."""
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import PurePath
 from typing import Any, get_args
@@ -27,11 +27,14 @@ from anylight.timing import stage
 THUMBNAIL = 384
 Metadata = str | Mapping[str, Any] | None
 ASSUMED = "No lights were given, so tilts 0, 90, 180 and 270 at slant 45 were assumed, in upload order."
+KEPT = "These files were there already, and keep their tags, metadata and lights. Edit or delete that sample."
 
 
-def _derived_files(subject: Subject, capture: Capture) -> dict[str, bytes]:
-    files = {"thumbnail": encode(subject.photos[0].fitted(THUMBNAIL), "JPEG")}
-    return files | ({"relief": Relief.of(subject, capture.lights_assumed).to_bytes()} if subject.lights else {})
+def _lit(capture: Capture) -> object:
+    """What a repeated upload might say differently about the same files."""
+    named = len(capture.images) > 1
+    lights = {(image.filename * named, image.tilt, image.slant) for image in capture.images}
+    return lights, capture.lights_assumed, capture.encoding
 
 
 def _set_lights(
@@ -136,13 +139,9 @@ class Adding(Core):
             if not (row := records.duplicate(connection, digest, label)):
                 return None
             old = self._sample(row)
-            lights = [sorted((i.tilt or 0, i.slant or 0) for i in each.images) for each in (old, capture)]
-            differs = (names and names != old.tags) or (notes and notes != old.metadata) or lights[0] != lights[1]
-            kept = (
-                "These files were there already, and keep their tags, metadata and lights. Edit or delete that sample."
-            )
+            differs = (names and names != old.tags) or (notes and notes != old.metadata)
             return AddedSample(
-                **dict(old), created=False, warnings=[kept] if differs or old.encoding != capture.encoding else []
+                **dict(old), created=False, warnings=[KEPT] if differs or _lit(old) != _lit(capture) else []
             )
 
         with self.database.read() as connection:
@@ -152,10 +151,7 @@ class Adding(Core):
             with stage("read_sample"):
                 reading = files.read()
             _check_order(reading)
-            entries, derived = (
-                self._describe(reading.subject, self.methods.values()),
-                _derived_files(reading.subject, capture),
-            )
+            write_derived = self._derive(reading.subject, capture)
             capture.region, capture.fit = list(reading.subject.region.whole()), reading.fit
             warnings += reading.warnings
             del reading
@@ -179,11 +175,26 @@ class Adding(Core):
             records.set_tags(connection, sample_id, names)
             for n, upload in enumerate(files.uploads):
                 records.write_file(connection, sample_id, f"image{n}", upload.chunks())
-            for name, data in derived.items():
-                records.write_file(connection, sample_id, name, [data])
-            self._write_entries(connection, sample_id, entries)
+            write_derived(connection, sample_id)
             sample = self._sample(records.sample(connection, sample_id))
         return AddedSample(**dict(sample), created=True, warnings=warnings)
+
+    def _derive(self, subject: Subject, capture: Capture) -> Callable[[sa.Connection, int], None]:
+        """Make all that can be made again from the originals, before any transaction; give what writes it."""
+        entries = self._describe(subject, self.methods.values())
+        files = {"thumbnail": encode(subject.photos[0].fitted(THUMBNAIL), "JPEG")}
+        if subject.lights:
+            files["relief"] = Relief.of(subject, capture.lights_assumed).to_bytes()
+
+        def write(connection: sa.Connection, sample_id: int) -> None:
+            for name, data in files.items():
+                records.write_file(connection, sample_id, name, [data])
+            for method, entry in entries.items():
+                records.write_vectors(connection, sample_id, method, *entry)
+                self.index.stored(connection, sample_id, method, entry.vectors)
+            self.index.changed(connection, [sample_id])
+
+        return write
 
     def outdated(self, everything: bool = False) -> list[int]:
         """The samples that `reindex` should be called for, after an upgrade changed a method."""
@@ -198,12 +209,7 @@ class Adding(Core):
             files = self._stored_files(self.sample(sample_id), sample_id, closing)
             with self.capacity.admit(min(files.memory(), self.settings.memory_mb << 20)):
                 subject = files.read().subject
-                entries, derived = (
-                    self._describe(subject, self.methods.values()),
-                    _derived_files(subject, files.capture),
-                )
+                write_derived = self._derive(subject, files.capture)
             with self.database.write(f"sample {sample_id}") as connection:
                 records.sample(connection, sample_id)
-                for name, data in derived.items():
-                    records.write_file(connection, sample_id, name, [data])
-                self._write_entries(connection, sample_id, entries)
+                write_derived(connection, sample_id)

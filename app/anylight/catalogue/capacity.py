@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import TypeVar
 
 from anylight.errors import TooLargeError, UnavailableError
@@ -17,14 +18,19 @@ T = TypeVar("T")
 U = TypeVar("U")
 
 
+@dataclass(eq=False)
+class _Ticket:
+    search: bool
+
+
 class Capacity:
-    """Two first-come lanes, each as wide as the cores, so that bulk work never queues ahead of a search."""
+    """Two lanes, each as wide as the cores: one for small searches, and one where large searches go first."""
 
     def __init__(self, settings: Settings) -> None:
         self._settings, self._changed = settings, threading.Condition()
         self._free = settings.memory_mb << 20
         self._running = {"quick": 0, "heavy": 0, "spread": 0}
-        self._queues: dict[str, deque[object]] = {"quick": deque(), "heavy": deque()}
+        self._queues: dict[str, deque[_Ticket]] = {"quick": deque(), "heavy": deque()}
         self._pool = ThreadPoolExecutor(settings.threads, "views")
 
     def alone(self) -> bool:
@@ -38,13 +44,13 @@ class Capacity:
                 "Shrink it or save it as a baseline JPEG, or raise ANYLIGHT_MEMORY_MB."
             )
         lane, memory = ("quick", 0) if search and memory < SMALL else ("heavy", memory)
-        queue, ticket = self._queues[lane], object()
+        queue, ticket = self._queues[lane], _Ticket(search)
 
         def ready() -> bool:
             return queue[0] is ticket and self._running[lane] < self._settings.threads and memory <= self._free
 
         with stage("queue"), self._changed:
-            queue.append(ticket)
+            queue.insert(sum(waiting.search for waiting in queue) if search else len(queue), ticket)
             try:
                 full = len(queue) > max(LONGEST_QUEUE, self._settings.threads)
                 if full or not self._changed.wait_for(ready, self._settings.max_wait_s):

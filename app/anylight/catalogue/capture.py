@@ -55,21 +55,26 @@ class Files(NamedTuple):
         readings = box.width * box.height * len(self.uploads)
         return min(1, self.model_side / max(box.width, box.height, 1), math.sqrt(MOST_READINGS / max(readings, 1)))
 
+    @property
+    def _side(self) -> int:
+        """Four deep photographs are held at once, and are four times the size of others."""
+        return KEPT_SIDE // 2 if self.capture.kind == "set" and self.headers[0].deep else KEPT_SIDE
+
     def memory(self) -> int:
-        decoding = max(decode.memory(header, KEPT_SIDE, self.crop) for header in self.headers)
+        decoding = max(decode.memory(header, self._side, self.crop) for header in self.headers)
         if self.capture.kind == "exemplar":
             return decoding + (24 << 20)
         first = self.headers[0]
         box = self.crop or Box(0, 0, first.width, first.height)
-        area = min(box.width * box.height, first.width * first.height)
-        kept = 3 * min(area, decode.MOST_PIXELS) * (16 if first.deep else 5)
+        kept = 3 * decode.kept_pixels(first, self._side, self.crop) * (16 if first.deep else 5)
+        modelled = min(box.width * box.height, first.width * first.height) * self._model_scale(box) ** 2
         renders = 144 if self.model_side <= MODEL_SIDE else 0
-        return int(decoding + kept + area * self._model_scale(box) ** 2 * (20 * len(self.uploads) + 100 + renders))
+        return int(decoding + kept + modelled * (20 * len(self.uploads) + 100 + renders))
 
     def read(self) -> Reading:
         if self.capture.kind == "set":
             return self._read_set()
-        picture, _ = self._decode(0, KEPT_SIDE)
+        picture, _ = self._decode(0, self._side)
         with about(self.uploads[0].filename):
             return Reading(Subject([prepare(picture)[0]], self.lights))
 
@@ -80,13 +85,13 @@ class Files(NamedTuple):
 
     def _registered(self, shown: Sequence[int]) -> tuple[list[Picture], Array, set[int]]:
         """The `shown` photographs; all of them in linear light at the model's size; and their orientation tags."""
-        first, turn = self._decode(0, KEPT_SIDE)
-        region, scale = first.region, self._model_scale(first.region)
+        first, turn = self._decode(0, self._side)
+        region, scale = first.region, min(self._model_scale(first.region), first.resolution)
         photos, tags = [], {turn}
         images = np.empty((len(self.uploads), *first.window(region, scale).shape), np.float32)
         for n, upload in enumerate(self.uploads):
             # A camera that points down tags its shots at random, so the first tag turns them all.
-            side = KEPT_SIDE if n in shown else math.ceil(first.covers.short * scale)
+            side = self._side if n in shown else math.ceil(first.covers.short * scale)
             picture, tag = self._decode(n, side, turn) if n else (first, turn)
             with about(upload.filename):
                 if picture.covers != first.covers:

@@ -96,12 +96,6 @@ class Core:
             views = self.capacity.map(describe, plans)
         return {method: Entry.of([view[method] for view in views if method in view]) for method in methods}
 
-    def _write_entries(self, connection: sa.Connection, sample_id: int, entries: dict[Method, Entry]) -> None:
-        for method, entry in entries.items():
-            records.write_vectors(connection, sample_id, method, *entry)
-            self.index.stored(connection, sample_id, method, entry.vectors)
-        self.index.changed(connection, [sample_id])
-
     def _entries(self, connection: sa.Connection, ids: Sequence[int], method: Method) -> Entries:
         rows = records.read_vectors(connection, ids, method)
         return Entries.of(

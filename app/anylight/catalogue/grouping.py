@@ -36,9 +36,12 @@ class Grouping(Core):
 
         Links are strict and chain, since a steep light resembles a middling one, and that a grazing one.
         """
-        with self.capacity.admit(0), self.database.read() as connection:
+        with self.database.read() as connection:
             ids = connection.scalars(sa.select(samples.c.id)).all()
-            links = [(a, b) for sample_id in ids for a, b in self._links(connection, sample_id) if a != b]
+            links = []
+            for sample_id in ids:
+                with self.capacity.admit(0):  # one at a time, so that others get their turn
+                    links += [(a, b) for a, b in self._links(connection, sample_id) if a != b]
             if not links:
                 return []
             linked, pairs = np.unique(links, return_inverse=True)

@@ -60,18 +60,17 @@ class Lit(Core):
 
     def _locate(self, picture: Picture, ranking: Ranking, position: int) -> Overlap | None:
         """Where the query lies in the set at this position. Only the best is searched at other distances."""
-        row = ranking.rows[position]
-        sample_id = ranking.entries.samples[row]
+        row, sample_id = ranking.rows[position], ranking.sample(position)
         own = ranking.entries.notes[ranking.entries.samples == sample_id]
-        if not (own[:, 0] == Kind.RELIT).any() or not (relief := self._relief(int(sample_id))):
+        if not (own[:, 0] == Kind.RELIT).any() or not (relief := self._relief(sample_id)):
             return None
         hint = None if position else ranking.look.scale / ranking.entries.plan(row).scale
         return relief.locate(picture, hint)
 
-    def _light(self, picture: Picture, ranking: Ranking, position: int, overlap: Overlap | None) -> Lighting:
+    def _light(self, picture: Picture, ranking: Ranking, overlap: Overlap | None) -> Lighting:
         """The default method's answer, using what is known of the matched sample's lights."""
-        row, look = ranking.rows[position], ranking.look
-        sample_id, guess = int(ranking.entries.samples[row]), from_method(look, ranking)
+        row, look = ranking.rows[0], ranking.look
+        sample_id, guess = ranking.sample(0), from_method(look, ranking)
         place = overlap.place if overlap else None
         lit = not math.isnan(ranking.entries.plan(int((ranking.entries.samples == sample_id).argmax())).tilt)
         if (

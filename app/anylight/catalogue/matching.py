@@ -1,5 +1,6 @@
 """The one retrieve-then-re-rank path: the index gives a short list, and its stored vectors decide."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
@@ -13,7 +14,8 @@ from anylight.store import records
 from anylight.timing import stage
 
 FIRST_HITS = 64  # vectors asked of the index
-COLOUR_HITS = 2048  # the most that are asked for on colour's account
+MOST_HITS = 4096  # past this, only a want of `top_k` classes widens the list
+MOST_OF_A_CLASS = 32  # samples that are re-ranked
 
 
 def best_of(rankings: Iterable[Ranking]) -> Ranking | None:
@@ -38,6 +40,16 @@ def until_sure(
     return best.look, best
 
 
+def _thinned(connection: sa.Connection, nearest: list[int]) -> list[int]:
+    """A long list, with only the nearest few samples of each class."""
+    if len(nearest) <= 4 * MOST_OF_A_CLASS:
+        return nearest
+    classes, kept = records.classes_of(connection, nearest), defaultdict(list)
+    for sample_id in nearest:
+        kept[classes.get(sample_id)].append(sample_id)
+    return [sample_id for each in kept.values() for sample_id in each[:MOST_OF_A_CLASS]]
+
+
 class Matching(Core):
     def _rank(
         self,
@@ -50,29 +62,30 @@ class Matching(Core):
         without_class: int = 0,
     ) -> Ranking | None:
         """Widen the short list until it has enough classes, and none outside it could win on colour."""
-        hits, wanted, fit = FIRST_HITS, max(top_k, RIVALS + 2), calibration(method.name)
+        hits, fit = FIRST_HITS, calibration(method.name)
         while True:
             with stage("index"):
                 queries = np.concatenate([look.description.vectors for look in looks])
                 nearest = self.index.nearest(connection, method, queries, hits // min(len(looks), 2), tags)
             with stage("rerank"):
-                entries = self._entries(connection, nearest.samples, method)
+                entries = self._entries(connection, _thinned(connection, nearest.samples), method)
                 entries = entries.where(entries.classes != without_class) if without_class else entries
                 best = best_of(fit.rank(look, entries, colour) for look in looks if len(entries.samples))
             if best and len(looks) > 1:  # the list was shared: settle the winner on one of its own
                 looks = [best.look]
                 continue
-            enough = best and len(best.rows) >= wanted
-            if nearest.complete or (best and enough and (hits >= COLOUR_HITS or best.distances[0] <= nearest.reach)):
+            found, capped = len(best.rows) if best else 0, hits >= MOST_HITS
+            filled = found >= max(top_k, 0 if capped else RIVALS + 2)
+            if not filled and hits > FIRST_HITS:  # a few classes with many samples each
+                filled = not records.has_other_class(connection, tags, [without_class, *set(entries.classes.tolist())])
+            if nearest.complete or (filled and (capped or not best or best.distances[0] <= nearest.reach)):
                 return best
             hits *= 4
 
-    def _matches(
-        self, connection: sa.Connection, ranking: Ranking, order: Sequence[int], scores: Sequence[float]
-    ) -> list[Match]:
-        """Positions in a ranking as matches. A sample deleted just now is left out."""
+    def _matches(self, connection: sa.Connection, ranking: Ranking, top_k: int) -> list[Match]:
+        """A sample deleted just now is left out."""
         owners = ranking.entries.samples
-        ids = owners[ranking.rows[order]].tolist()
+        ids = owners[ranking.rows[:top_k]].tolist()
         rows = records.samples_by_id(connection, ids)
         return [
             Match(
@@ -80,12 +93,12 @@ class Matching(Core):
                 class_id=row.class_id,
                 sample_id=row.id,
                 view=int(ranking.rows[n] - np.argmax(owners == row.id)),
-                score=round(score, 4),
+                score=round(float(ranking.scores[n]), 4),
                 distance=float(f"{ranking.distances[n]:.5g}"),
                 tags=records.tags_of(row),
                 metadata=row.metadata,
                 thumbnail_url=self._thumbnail_url(row.id),
             )
-            for n, sample_id, score in zip(order, ids, scores, strict=True)
+            for n, sample_id in enumerate(ids)
             if (row := rows.get(sample_id))
         ]

@@ -3,6 +3,7 @@
 import base64
 import io
 import math
+import threading
 from collections.abc import Callable
 from contextlib import ExitStack
 from functools import cached_property, lru_cache
@@ -17,7 +18,7 @@ from anylight.catalogue.capture import MODEL_SIDE
 from anylight.catalogue.core import Core
 from anylight.catalogue.results import Explanation, Preview
 from anylight.catalogue.searching import QUERY_SIDE, read_query
-from anylight.errors import InvalidInputError, NotFoundError
+from anylight.errors import InvalidInputError, NotFoundError, about
 from anylight.imaging import decode
 from anylight.imaging.colour import encode, to_srgb
 from anylight.imaging.upload import Source, Upload
@@ -28,7 +29,8 @@ from anylight.surface.render import Surface, from_distance, render
 from anylight.tilt import blind
 
 MapName = Literal["normals", "albedo", "height"]
-LARGEST_MAP = 4096
+LARGEST_MAP = 2048
+_recovering = threading.Lock()  # a page asks for a set's maps together, and one recovery serves them all
 
 
 def _stretched(plane: Array) -> Array:
@@ -66,7 +68,7 @@ class Pictures(Core):
 
     @cached_property
     def _recent_surface(self) -> Callable[[int, int], Surface]:
-        return lru_cache(3)(self._surface)
+        return lru_cache(2)(self._surface)
 
     def _surface(self, sample_id: int, size: int) -> Surface:
         recovery = self._subject(sample_id, size).recovery
@@ -78,7 +80,8 @@ class Pictures(Core):
         inputs.count(size, LARGEST_MAP, "size", 64)
         if self.sample(sample_id).kind != "set":
             raise NotFoundError(f"Sample {sample_id} is one photograph. Only a photometric set has a surface.")
-        return (self._recent_surface if size <= MODEL_SIDE else self._surface)(sample_id, size)
+        with _recovering:
+            return self._recent_surface(sample_id, size)
 
     def surface_map(self, sample_id: int, name: MapName, size: int = MODEL_SIDE, tiff: bool = False) -> bytes:
         """A PNG to look at, or a float TIFF of the values."""
@@ -100,12 +103,13 @@ class Pictures(Core):
         with self.capacity.admit(surface.height.size * 44, search=True):
             return to_srgb(from_distance(render(surface, light, ambient=0.03), distance))
 
-    def preview(self, image: Source) -> Preview:
+    def preview(self, image: Source, orientation: int | None = None) -> Preview:
+        """`orientation` overrides the file's tag, as the first picture's does within a set."""
         header = self._inspect(upload := Upload.of(image))
-        with self.capacity.admit(decode.memory(header, QUERY_SIDE), search=True):
-            picture = read_query(upload, header, None)[0]
-            *_, width, height = picture.covers.whole()
-            return Preview(picture=data_url(picture.within(picture.covers).fitted(800)), width=width, height=height)
+        with self.capacity.admit(decode.memory(header, QUERY_SIDE), search=True), about(upload.filename):
+            picture, tag = decode.decode(upload, header, QUERY_SIDE, orientation=orientation)
+            (*_, width, height), shown = picture.covers.whole(), data_url(picture.within(picture.covers).fitted(800))
+            return Preview(picture=shown, width=width, height=height, orientation=tag)
 
     def explain(
         self, image: Source, sample_id: int, view: int = 0, *, method: str = "invariant", crop: inputs.Crop = None

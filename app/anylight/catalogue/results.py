@@ -162,6 +162,8 @@ class Preview(Result):
     width: int
     """Of the original, in displayed pixels."""
     height: int
+    orientation: int
+    """The file's EXIF orientation, from 1 to 8."""
 
 
 class Group(Result):

@@ -1,7 +1,7 @@
 """From distances to a ranking, calibrated scores and a verdict."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -30,6 +30,15 @@ class Ranking:
     own_row: int  # which of the look's vectors met the best row
     known: float  # log odds that the material is in the catalogue at all
     alone: float  # the same, were the best class the only one
+
+    def sample(self, position: int) -> int:
+        return int(self.entries.samples[self.rows[position]])
+
+    def certain_of(self, position: int) -> "Ranking":
+        """The same, with that class first and all but sure."""
+        order = [position, *(n for n in range(len(self.rows)) if n != position)]
+        scores = 0.01 * self.scores[order] + 0.99 * (np.arange(len(order)) == 0)
+        return replace(self, rows=self.rows[order], distances=self.distances[order], scores=scores)
 
     @property
     def verdict(self) -> Verdict:

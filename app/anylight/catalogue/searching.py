@@ -1,6 +1,5 @@
 """Search by picture or by sample, and compare two pictures."""
 
-import numpy as np
 
 from anylight.catalogue import inputs
 from anylight.catalogue.capture import KEPT_SIDE
@@ -8,7 +7,7 @@ from anylight.catalogue.core import calibration
 from anylight.catalogue.entries import Entries
 from anylight.catalogue.lighting import Lit, from_method, lighting
 from anylight.catalogue.matching import Matching, best_of, until_sure
-from anylight.catalogue.results import Comparison, Match, SearchResult, Verdict
+from anylight.catalogue.results import Comparison, Match, SearchResult
 from anylight.catalogue.scoring import SURE, Ranking
 from anylight.errors import UnavailableError, about
 from anylight.imaging import decode
@@ -63,39 +62,35 @@ class Searching(Matching, Lit):
                     chosen.looks(picture, view),
                     lambda looks: self._rank(connection, chosen, looks, top_k, names, colour),
                 )
-                matches: list[Match] = []
-                verdict: Verdict = "no_match"
+                region, overlap = look.box, None
                 with stage("light"):
                     if ranking and chosen is self.invariant:
-                        first, overlap = self._own_patch(sent, ranking)
-                        light = self._light(picture, ranking, first, overlap)
+                        ranking, overlap = self._own_patch(sent, ranking, colour)
+                        region, light = sent.region if overlap else region, self._light(picture, ranking, overlap)
                     else:
-                        first, overlap, light = 0, None, lighting(from_method(look, ranking))
-                if ranking:
-                    order = [first, *(n for n in range(len(ranking.rows)) if n != first)][:top_k]
-                    scores, verdict = ranking.scores[order], ranking.verdict
-                    if overlap:  # the very patch outweighs any likeness of texture
-                        scores, verdict = scores * 0.01 + 0.99 * (np.arange(len(order)) == 0), "match"
-                    matches = self._matches(connection, ranking, order, scores.tolist())
-                    if not matches or matches[0].sample_id != ranking.entries.samples[ranking.rows[first]]:
-                        verdict = "no_match"  # the best was deleted just now
+                        light = lighting(from_method(look, ranking))
+                matches = self._matches(connection, ranking, top_k) if ranking else []
+                # The best may have been deleted just now.
+                verdict = (
+                    ranking.verdict if ranking and matches and matches[0].sample_id == ranking.sample(0) else "no_match"
+                )
                 warnings = quality.warnings(view)
                 if missing := self._outdated(connection, chosen):
                     verdict = "ambiguous"
-                    warnings.append(
-                        f"{missing} samples were not searched: they await `anylight reindex` after an upgrade."
-                    )
-        region = sent.region if overlap else look.box
+                    warnings.append(f"{missing} samples were not searched: they await `anylight reindex`.")
         return SearchResult(
             verdict=verdict, matches=matches, light=light, region=list(region.whole()), warnings=warnings
         )
 
-    def _own_patch(self, picture: Picture, ranking: Ranking) -> tuple[int, Overlap | None]:
-        """The position of a set whose captured patch the query shows, and where."""
+    def _own_patch(self, picture: Picture, ranking: Ranking, colour: bool) -> tuple[Ranking, Overlap | None]:
+        """A set whose very patch the query shows, in its own colour, outweighs any likeness of texture."""
+        best = None
         for position in range(min(len(ranking.rows), 1 if ranking.scores[0] >= SURE else SETS_TRIED)):
-            if overlap := self._locate(picture, ranking, position):
-                return position, overlap
-        return 0, None
+            overlap = self._locate(picture, ranking, position)
+            if overlap and not (colour and overlap.recoloured):
+                return ranking.certain_of(position), overlap
+            best = best if position else overlap
+        return ranking, best
 
     def similar(
         self, sample_id: int, *, top_k: int = 3, method: str = "invariant", tags: inputs.Tags = (), colour: bool = True
@@ -109,10 +104,7 @@ class Searching(Matching, Lit):
             if not len(own.samples):
                 raise UnavailableError("This sample awaits `anylight reindex` after an upgrade. Try again later.")
             ranking = self._rank(connection, chosen, [own.first_look()], top_k, names, colour, class_id)
-            if not ranking:
-                return []
-            order = range(len(ranking.rows))[:top_k]
-            return self._matches(connection, ranking, order, ranking.scores[:top_k].tolist())
+            return self._matches(connection, ranking, top_k) if ranking else []
 
     def compare(
         self,

@@ -43,14 +43,18 @@ class Row:
         return next(filter(os.path.exists, spellings), spellings[0])
 
 
-def _cells(text: str, delimiter: str) -> list[tuple[int, list[str]]]:
-    reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True, strict=True)
+def _cells(text: str, start: int, delimiter: str) -> list[tuple[int, list[str]]]:
+    """Each row from the line `start` on that is not empty, with its last line's number."""
+    lines = io.StringIO(text, newline=None).readlines()[start - 1 :]
+    reader = csv.reader([*lines, "\n", "\n"], delimiter=delimiter, skipinitialspace=True)
     try:
-        return [(reader.line_num, [cell.strip() for cell in row]) for row in reader]
+        rows = [(start - 1 + reader.line_num, [cell.strip() for cell in row]) for row in reader]
     except csv.Error as error:
-        raise InvalidInputError(
-            f"Line {reader.line_num} cannot be read ({error}). Look for an unclosed quote."
-        ) from error
+        raise InvalidInputError(f"A cell cannot be read ({error}). Look for an unclosed quote.") from error
+    if rows[-1][1]:  # it swallowed the empty lines that were put at the end
+        line = rows[-2][0] + 1 if len(rows) > 1 else start
+        raise InvalidInputError(f"Line {line} opens a quote that is never closed. Close it, or remove it.")
+    return [(line, cells) for line, cells in rows if any(cells)]
 
 
 def _header_line(text: str) -> tuple[int, str]:
@@ -64,10 +68,10 @@ def _header_line(text: str) -> tuple[int, str]:
 
 def read_sheet(path: Path, known: Sequence[str]) -> list[Row]:
     """The rows under the headings. Title rows above them and empty rows are passed over."""
+    text = Upload.of(path).text(most_bytes=256 << 20)
     with about(path.name):
-        text = Upload.of(path).text(most_bytes=256 << 20)
         start, delimiter = _header_line(text)
-        lines = [(line, cells) for line, cells in _cells(text, delimiter) if line >= start and any(cells)]
+        lines = _cells(text, start, delimiter)
         if not lines or "file" not in (names := [c.casefold() if c.casefold() in known else c for c in lines[0][1]]):
             raise InvalidInputError("The headings cannot be read. Look for an unclosed quote.")
         if twice := [name for name in names if name and names.count(name) > 1]:
@@ -91,7 +95,7 @@ def _natural(path: Path) -> list[str]:
 
 def visible(folder: Path) -> list[Path]:
     """A folder's entries as a file manager lists them: `2` before `10`, and nothing hidden."""
-    hidden = (".", "__MACOSX", "@eaDir")
+    hidden = (".", "__MACOSX", "@eaDir", "lost+found", "$RECYCLE.BIN", "System Volume Information")
     return sorted((path for path in folder.iterdir() if not path.name.startswith(hidden)), key=_natural)
 
 

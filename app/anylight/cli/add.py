@@ -20,7 +20,7 @@ Job = tuple[str, Callable[[Catalogue], AddedSample]]
 
 
 def _label(path: Path, options: Namespace) -> str | None:
-    return {"file": path.stem, "folder": path.absolute().parent.name, None: options.label}[options.labels]  # type: ignore[no-any-return]
+    return {"file": path.stem, "folder": path.parent.resolve().name, None: options.label}[options.labels]  # type: ignore[no-any-return]
 
 
 def _shared(options: Namespace) -> dict[str, Any]:
@@ -49,7 +49,7 @@ def _set(pictures: Sequence[Path], lights: Sequence[Path], options: Namespace, c
         raise InvalidInputError("The folder has several .lp files. Choose one with --lights.")
     return catalogue.add_set(
         pictures,
-        options.label or (pictures[0].resolve().parent.name if pictures else "set"),
+        options.label or (pictures[0].parent.resolve().name if pictures else "set"),
         tilts=inputs.numbers([options.tilts], "tilt"),
         slants=inputs.numbers([options.slants], "slant"),
         lights=options.lights or (lights[0] if lights and not options.tilts else None),

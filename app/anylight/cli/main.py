@@ -75,7 +75,13 @@ def parser() -> Parser:
     naming.add_argument("--label", help="one class for all; by default each file gets its own")
     naming.add_argument("--labels", choices=("file", "folder"), help="take each label from this name")
     add.add_argument("--set", action="store_true", help="the pictures are one photometric set")
-    add.add_argument("--tilt", "--tilts", dest="tilts", default="", help="degrees anticlockwise from the right")
+    add.add_argument(
+        "--tilt",
+        "--tilts",
+        dest="tilts",
+        default="",
+        help="degrees anticlockwise from the right; write --tilts=-90,... for a minus",
+    )
     add.add_argument("--slant", "--slants", dest="slants", default="", help="degrees from the camera axis")
     add.add_argument("--lights", type=Path, metavar="FILE.lp", help="a set's light file")
     add.add_argument("--encoding", choices=("srgb", "linear"), default="srgb", help="of a set's pictures")
@@ -133,6 +139,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         options.flags = {s.name: getattr(options, s.name) for s in fields(Settings) if s.name in options}
         if "data" in options.flags and options.command != "move":  # a flag outranks the environment's database
             options.flags.setdefault("database_url", "")
+        if options.module != "serve":  # a command queues behind no one but itself
+            options.flags.setdefault("max_wait_s", 86_400)
         run = getattr(import_module(f"anylight.cli.{options.module}"), options.command)
         return BAD_INPUT if run(options, Settings.load(**options.flags)) else 0
     except BrokenPipeError:

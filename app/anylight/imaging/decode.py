@@ -14,7 +14,7 @@ from anylight.arrays import Array
 from anylight.errors import InvalidInputError
 from anylight.imaging.box import Box
 from anylight.imaging.filters import stacked
-from anylight.imaging.header import Header, decoding, open_image, open_tiff
+from anylight.imaging.header import Header, decoding, is_deep_pnm, open_image, open_tiff
 from anylight.imaging.picture import Picture
 from anylight.imaging.regions import without_transparency
 from anylight.imaging.upload import Upload
@@ -52,7 +52,7 @@ def _orientation(value: object) -> int:
 
 
 def _shallow(file: IO[bytes], factor: int) -> _Raster:
-    image = open_image(file)
+    image: Image.Image = open_image(file)
     width, height = image.size
     draft = image.draft(None, (width // factor, height // factor)) if factor > 1 else None
     tag = image.info.get("original_orientation") or image.getexif().get(ExifTags.Base.Orientation)
@@ -78,7 +78,7 @@ def _deep(file: IO[bytes], header: Header) -> _Raster:
     kind = PHOTOMETRIC.RGB
     if header.format == "TIFF":
         page = open_tiff(file).pages.first
-        array, kind = page.asarray(maxworkers=1), PHOTOMETRIC(page.photometric)
+        array, kind = page.asarray(maxworkers=1, buffersize=1 << 24), PHOTOMETRIC(page.photometric)
         array = np.moveaxis(array, 0, -1) if page.axes == "SYX" else array
         tag, profile = page.tags.valueof("Orientation"), page.iccprofile
         alpha = any(sample > 0 for sample in page.extrasamples)
@@ -89,7 +89,11 @@ def _deep(file: IO[bytes], header: Header) -> _Raster:
         # `getexif` on a PNG would decode it a second time.
         tag, profile = (Image.Image.getexif(image).get(ExifTags.Base.Orientation), image.info.get("icc_profile"))
         file.seek(0)
-        array = imagecodecs.png_decode(file.read()) if header.format == "PNG" else np.asarray(image)
+        if is_deep_pnm(image):
+            shape = (image.height, image.width, len(image.getbands()))
+            array = np.frombuffer(file.read(), ">u2", math.prod(shape), image.tile[0].offset).reshape(shape)
+        else:
+            array = imagecodecs.png_decode(file.read()) if header.format == "PNG" else np.asarray(image)
         alpha = array.ndim == 3 and array.shape[2] in (2, 4)
     array = np.atleast_3d(array)
     colours = 4 if kind == PHOTOMETRIC.SEPARATED else 3 if array.shape[2] - alpha >= 3 else 1
@@ -108,10 +112,10 @@ def _deep(file: IO[bytes], header: Header) -> _Raster:
 
 def _white(array: Array) -> float:
     """Deep files do not say what white is: 12-bit cameras write 16-bit files, and floats have any scale."""
+    step = max(1, min(array.shape[:2]) // 256)
+    peak = float(np.percentile(np.nan_to_num(array[::step, ::step], posinf=0, neginf=0), 99.9))  # not a hot pixel
     if array.dtype.kind == "f":
-        peak = float(np.max(array, where=np.isfinite(array), initial=0))
         return 255 if 16 < peak <= 255 else max(peak, 1)
-    peak = float(array.max())
     return 4095 if peak <= 4095 else max(peak, 65535)
 
 
@@ -176,13 +180,17 @@ def _draft(header: Header, factor: int) -> int:
     return min(8, 1 << factor.bit_length() - 1) if header.format == "JPEG" else 1
 
 
+def kept_pixels(header: Header, side: int, crop: Box | None = None) -> float:
+    factor = _factor(header, side, crop)
+    reduction = factor // (draft := _draft(header, factor)) * draft
+    return min(header.width * header.height, crop.width * crop.height if crop else math.inf) / reduction**2
+
+
 def memory(header: Header, side: int, crop: Box | None = None) -> int:
     """The most bytes that `decode` needs."""
-    pixels, factor = header.width * header.height, _factor(header, side, crop)
-    draft = _draft(header, factor)
-    kept = min(pixels / (max(1, factor // draft) * draft) ** 2, crop.width * crop.height if crop else pixels)
-    output = 4 * pixels / draft**2 if header.format == "JPEG" else 0
-    return int(pixels * header.peak_bytes + output + max(kept, 0) * (36 if header.deep else 14))
+    drafted = 4 / _draft(header, _factor(header, side, crop)) ** 2 if header.format == "JPEG" else 0
+    decoded = header.width * header.height * (header.peak_bytes + drafted)
+    return int(decoded + kept_pixels(header, side, crop) * (36 if header.deep else 14))
 
 
 def decode(

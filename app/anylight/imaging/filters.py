@@ -6,6 +6,7 @@ import numpy as np
 from PIL import Image
 
 from anylight.arrays import Array
+from anylight.imaging.box import Box
 
 
 def stacked(planes: Iterable[Image.Image | Array]) -> Array:
@@ -27,6 +28,12 @@ def local_mean(plane: Array, cell: float) -> Array:
 def flatten(grey: Array, cell: float = 32) -> Array:
     """The picture over its local mean: about 1 everywhere, whatever the exposure, falloff or hot spot."""
     return np.asarray(grey / (local_mean(grey, cell) + 0.02 * grey.mean() + 1e-9))
+
+
+def cut(picture: Array, part: Box) -> Array:
+    """A part given in fractions; at least one pixel."""
+    left, top, width, height = part.scaled(picture.shape[1], picture.shape[0]).whole()
+    return picture[top : top + max(1, height), left : left + max(1, width)]
 
 
 def centre(picture: Array, side: int) -> Array:

@@ -1,5 +1,6 @@
 """What a file's header says, so that limits apply before anything is decoded."""
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -7,7 +8,7 @@ from typing import IO
 
 import pi_heif
 import tifffile
-from PIL import Image, UnidentifiedImageError
+from PIL import Image, ImageFile, PpmImagePlugin, UnidentifiedImageError
 
 from anylight.errors import AnylightError, InvalidInputError, TooLargeError
 from anylight.imaging.box import MIN_SIDE
@@ -55,12 +56,18 @@ def decoding() -> Iterator[None]:
         ) from error
 
 
-def open_image(file: IO[bytes]) -> Image.Image:
+def open_image(file: IO[bytes]) -> ImageFile.ImageFile:
     return Image.open(file, formats=list(PEAK_BYTES))
 
 
 def open_tiff(file: IO[bytes]) -> tifffile.TiffFile:
     return tifffile.TiffFile(file, name="upload.tif")
+
+
+def is_deep_pnm(image: Image.Image) -> bool:
+    """A binary PGM or PPM of over 8 bits, which Pillow would cut short, and slowly."""
+    tile = image.tile[0] if isinstance(image, PpmImagePlugin.PpmImageFile) else None
+    return bool(tile and tile.codec_name == "ppm" and isinstance(tile.args, tuple) and tile.args[-1] > 255)
 
 
 def _read(file: IO[bytes]) -> Header:
@@ -70,8 +77,11 @@ def _read(file: IO[bytes]) -> Header:
         raise InvalidInputError("The file is empty. Send a picture.")
     if start[:4] in (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"):
         page = open_tiff(file).pages.first
+        if page.is_reduced or "DNGVersion" in page.tags:
+            raise InvalidInputError("This is a camera raw file, or opens with a preview. Export it as TIFF or JPEG.")
         if page.bitspersample > 8:  # Pillow would cut these to 8 bits, or refuse them
-            peak = 2 * page.nbytes / max(1, page.imagewidth * page.imagelength)
+            unpacking = 0 if page.is_contiguous else 2 * math.prod(page.chunks) * page.bitspersample / 8
+            peak = (page.nbytes + unpacking) / max(1, page.imagewidth * page.imagelength)
             return Header("TIFF", page.imagewidth, page.imagelength, True, peak)
         file.seek(0)
     image = open_image(file)
@@ -79,7 +89,7 @@ def _read(file: IO[bytes]) -> Header:
         # A file in several scans is held whole as 16-bit coefficients, whatever size is asked for.
         samples = [across * down for _, across, down, _ in image.layer]  # type: ignore[attr-defined]
         return Header("JPEG", *image.size, False, 2 * sum(samples) / max(samples) * ("progressive" in image.info))
-    deep = (image.format == "PNG" and start[24] == 16) or image.mode in ("I", "F")
+    deep = (image.format == "PNG" and start[24] == 16) or image.mode in ("I", "F") or is_deep_pnm(image)
     kind = str(image.format)
     return Header(kind, *image.size, deep, 4 * len(image.getbands()) + 4 if deep else PEAK_BYTES[kind])
 

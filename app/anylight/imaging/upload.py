@@ -11,7 +11,7 @@ from typing import IO, TypeAlias
 
 import webencodings
 
-from anylight.errors import InvalidInputError, TooLargeError
+from anylight.errors import InvalidInputError, TooLargeError, about
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,9 @@ class Upload:
 
     def text(self, most_bytes: int, errors: str = "strict") -> str:
         """UTF-8, or UTF-16 with its byte order mark."""
-        if self.size() > most_bytes:
+        with about(self.filename):
+            size = self.size()
+        if size > most_bytes:
             raise TooLargeError(f"{self.filename} is over {most_bytes >> 10} KB. Is it the right file?")
         try:
             return str(webencodings.decode(b"".join(self.chunks()), "utf-8", errors)[0])

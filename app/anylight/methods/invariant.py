@@ -8,7 +8,7 @@ import numpy as np
 from anylight.arrays import Array
 from anylight.imaging.box import WHOLE, Box
 from anylight.imaging.colour import signature
-from anylight.imaging.filters import centre, flatten
+from anylight.imaging.filters import centre, cut, flatten
 from anylight.imaging.picture import Picture
 from anylight.methods import spectrum
 from anylight.methods.contract import Description, Look, Method
@@ -22,15 +22,10 @@ TILES = {WHOLE.part(0.5, 0.5, x, y): 1.5 if x == y == 0.5 else 2 for x in (0, 0.
 _FLOOR = 1e-5  # of power density: about what rounding to 8 bits adds
 
 
-def _cut(pixels: Array, part: Box) -> Array:
-    left, top, width, height = part.scaled(pixels.shape[1], pixels.shape[0]).whole()
-    return pixels[top : top + height, left : left + width]
-
-
 def measure(network: Network, grey: Array, parts: Sequence[Box] = (WHOLE,)) -> tuple[Array, Array]:
     """For each part, the network's features and the polar power spectrum."""
     flat = flatten(grey)
-    polar = [spectrum.polar(spectrum.power(_cut(flat, part))) for part in parts]
+    polar = [spectrum.polar(spectrum.power(cut(flat, part))) for part in parts]
     return network.features(flat, parts), np.array(polar) + _FLOOR
 
 
@@ -61,7 +56,7 @@ class Invariant(Method):
         vectors = values @ self.projection["mix"]
         cues = np.hstack([np.log(polar).reshape(len(parts), -1), light])
         return [
-            Description(vectors[n : n + 1], np.full(1, np.nan), signature(_cut(pixels, part)), cues[n])
+            Description(vectors[n : n + 1], np.full(1, np.nan), signature(cut(pixels, part)), cues[n])
             for n, part in enumerate(parts)
         ]
 

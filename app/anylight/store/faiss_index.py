@@ -5,6 +5,7 @@ import secrets
 import threading
 from collections import OrderedDict
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from itertools import groupby
 from typing import Any
 
@@ -42,7 +43,7 @@ class _MethodIndex:
         self.database, self.method, self.folder = database, method, database.path.parent / "index"
         self.stride = method.most_vectors
         self.lock, self.stopping = SharedLock(), threading.Event()
-        self.upkeep: threading.Thread | None = None
+        self.upkeep = ThreadPoolExecutor(1, "index upkeep")
         self.upkeeping = threading.Lock()
         self.filters: OrderedDict[tuple[str, ...], tuple[Array, int]] = OrderedDict()
 
@@ -78,8 +79,7 @@ class _MethodIndex:
                 self._replay(connection)
         due = self._outgrown() or (self._lists() and self.mark.id - self.saved.id > SAVE_AFTER)
         if due and not self.upkeeping.locked():
-            self.upkeep = threading.Thread(target=self.optimise, name="index upkeep")
-            self.upkeep.start()
+            self.upkeep.submit(self.optimise)
 
     def _replay(self, connection: sa.Connection) -> None:
         mark = _latest(connection)
@@ -195,5 +195,4 @@ class FaissIndex:
     def close(self) -> None:
         for index in self._loaded.values():
             index.stopping.set()
-            if index.upkeep:
-                index.upkeep.join()
+            index.upkeep.shutdown(cancel_futures=True)

@@ -12,7 +12,7 @@ from anylight.store.tables import tags as tag_table
 
 
 class Nearest(NamedTuple):
-    samples: list[int]
+    samples: list[int]  # nearest first
     reach: float  # no other sample is nearer than about this squared distance
     complete: bool  # no other sample passes the filter
 
@@ -37,7 +37,9 @@ class Index(Protocol):
 
 def by_sample(samples: Array, distances: Array, complete: bool) -> Nearest:
     """From a list of hits to a list of samples."""
-    return Nearest(np.unique(samples).tolist(), float(distances.max(initial=0)), complete)
+    return Nearest(
+        list(dict.fromkeys(samples[np.argsort(distances)].tolist())), float(distances.max(initial=0)), complete
+    )
 
 
 def tagged(tags: Sequence[str]) -> sa.Select[int] | sa.CompoundSelect[int]:

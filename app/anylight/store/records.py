@@ -9,6 +9,7 @@ import sqlalchemy as sa
 from anylight.arrays import Array
 from anylight.errors import NotFoundError
 from anylight.methods.contract import Method
+from anylight.store.index import tagged
 from anylight.store.tables import LARGEST_ID, chunks, classes, samples, tags, vectors
 
 Row: TypeAlias = sa.Row[*tuple[Any, ...]]
@@ -33,6 +34,11 @@ _VECTORS = (
 )
 
 
+def _batches(ids: Sequence[int]) -> Iterator[Sequence[int]]:
+    """Both databases limit a statement's parameters."""
+    return (ids[start : start + 10_000] for start in range(0, len(ids), 10_000))
+
+
 def _one(connection: sa.Connection, query: sa.Select[Any], table: sa.Table, number: int) -> Row:
     row = connection.execute(query.where(table.c.id == number)).first() if 0 < number <= LARGEST_ID else None
     if row is None:
@@ -51,6 +57,17 @@ def material(connection: sa.Connection, class_id: int) -> Row:
 
 def samples_by_id(connection: sa.Connection, ids: Sequence[int]) -> dict[int, Row]:
     return {row.id: row for row in connection.execute(_SAMPLES_BY_ID, {"ids": ids})}
+
+
+def classes_of(connection: sa.Connection, ids: Sequence[int]) -> dict[int, int]:
+    query = sa.select(samples.c.id, samples.c.class_id).where(samples.c.id.in_(_IDS))
+    return {row[0]: row[1] for some in _batches(ids) for row in connection.execute(query, {"ids": some})}
+
+
+def has_other_class(connection: sa.Connection, names: Sequence[str], class_ids: Sequence[int]) -> bool:
+    """Whether a sample with all these tags is in none of these classes."""
+    query = sa.select(samples.c.id).where(samples.c.class_id.not_in(class_ids)).limit(1)
+    return bool(connection.scalar(query.where(samples.c.id.in_(tagged(names))) if names else query))
 
 
 def tags_of(row: Row) -> list[str]:
@@ -112,11 +129,8 @@ def write_vectors(connection: sa.Connection, sample_id: int, method: Method, row
 
 def read_vectors(connection: sa.Connection, ids: Sequence[int], method: Method) -> list[Row]:
     """Only those of the method's present version."""
-    rows: list[Row] = []
-    for start in range(0, len(ids), 10_000):
-        values = {"ids": ids[start : start + 10_000], "method": method.name, "version": method.version}
-        rows += connection.execute(_VECTORS, values).all()
-    return rows
+    values = {"method": method.name, "version": method.version}
+    return [row for some in _batches(ids) for row in connection.execute(_VECTORS, {"ids": some, **values}).all()]
 
 
 def outdated(connection: sa.Connection, method: Method) -> list[int]:

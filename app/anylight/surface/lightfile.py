@@ -9,7 +9,7 @@ from anylight.errors import InvalidInputError
 from anylight.imaging.upload import Upload
 from anylight.surface.lights import Light
 
-_NUMBER = r"([-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d{1,2})?)"
+_NUMBER = r"([-+]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d{1,2})?)"
 # Commas may be decimal signs, so they part the fields only when nothing else does.
 _ROWS = [re.compile(rf"(.*[^\s,]){gap}{_NUMBER}{gap}{_NUMBER}{gap}{_NUMBER}") for gap in (r",? ", r" ?, ?")]
 
@@ -27,7 +27,7 @@ def parse(text: str) -> list[tuple[str, Light]]:
     rows: list[tuple[str, Light]] = []
     for number, raw in enumerate(text.splitlines(), 1):
         line = " ".join(re.sub('[;"]', " ", raw[:600]).replace("−", "-").split()).strip(", ")
-        if not line or line.startswith("#"):
+        if not line or re.match(r"#(?!\S+\.\w{3,4}\b)", line):  # a comment, unlike `#1.jpg`
             continue
         if row := _row(line):
             if not 0 < sum(map(abs, row[1])) < 1e30:
@@ -41,13 +41,15 @@ def parse(text: str) -> list[tuple[str, Light]]:
 
 
 def _key(name: str) -> str:
-    return unicodedata.normalize("NFC", PureWindowsPath(name).stem).casefold()
+    return unicodedata.normalize("NFC", " ".join(PureWindowsPath(name).stem.split())).casefold()
 
 
 def lights_for(names: Sequence[str], file: Upload) -> tuple[list[Light], list[str]]:
     """Each picture's light, by base name or, if no name matches, by order; and any warning."""
-    rows = parse(file.text(most_bytes=1 << 18, errors="replace"))  # names only pair lines with files
+    rows = parse(file.text(most_bytes=1 << 18, errors="replace"))  # folders in it do not matter
     by_name = {_key(name): light for name, light in rows}
+    if any("\ufffd" in name for name in by_name):
+        raise InvalidInputError("The names in the light file are not UTF-8 text. Save it as UTF-8.")
     missing = [name for name in names if _key(name) not in by_name]
     distinct = len(by_name) == len(rows) and len(set(map(_key, names))) == len(names)
     if distinct and not missing:

@@ -10,8 +10,8 @@ import numpy as np
 
 from anylight.arrays import Array
 from anylight.imaging.box import Box
-from anylight.imaging.colour import to_grey, to_linear
-from anylight.imaging.filters import flatten, resized
+from anylight.imaging.colour import colour_cost, signature, to_grey, to_image, to_linear
+from anylight.imaging.filters import cut, flatten, resized
 from anylight.imaging.picture import Picture
 from anylight.methods.views import Subject
 from anylight.surface.lights import Light
@@ -28,11 +28,13 @@ class Overlap(NamedTuple):
     place: Box  # in the sample's pixels
     query: Array  # in linear light, over what the two have in common
     photos: Array
+    recoloured: bool  # the same relief in another colour, as in a range of tiles
 
 
 @dataclass(frozen=True)
 class Relief:
     levels: Array  # (photos, rows, columns), 8-bit sRGB grey
+    colours: Array  # the photographs' mean, small, in 8-bit sRGB
     lights: list[Light]
     region: Box
     assumed: bool  # nobody stated the lights
@@ -41,11 +43,14 @@ class Relief:
     def of(cls, subject: Subject, assumed: bool) -> "Relief":
         greys = [to_grey(photo.fitted(SIDE)) for photo in subject.photos]
         levels = np.array([grey * (255 / max(grey.max(), 0.25)) + 0.5 for grey in greys], np.uint8)
-        return cls(levels, list(subject.lights), subject.region, assumed)
+        colours = np.asarray(to_image(np.mean([photo.fitted(SIDE // 4) for photo in subject.photos], axis=0)))
+        return cls(levels, colours, list(subject.lights), subject.region, assumed)
 
     def to_bytes(self) -> bytes:
         file = io.BytesIO()
-        np.savez(file, levels=self.levels, lights=self.lights, region=self.region, assumed=self.assumed)
+        np.savez(
+            file, levels=self.levels, colours=self.colours, lights=self.lights, region=self.region, assumed=self.assumed
+        )
         return file.getvalue()
 
     @classmethod
@@ -53,6 +58,7 @@ class Relief:
         arrays = np.load(io.BytesIO(data))
         return cls(
             arrays["levels"],
+            arrays["colours"],
             [Light(*row) for row in arrays["lights"].tolist()],
             Box(*arrays["region"].tolist()),
             bool(arrays["assumed"]),
@@ -104,10 +110,13 @@ class Relief:
 
     def _overlap(self, query: Picture, zoom: float, found: Place) -> Overlap:
         scale, probe, (rows, columns) = zoom * self.scale, self._probe(query, zoom), self.levels.shape[1:]
-        whole = to_linear(to_grey(query.window(query.region, scale)))
+        pixels = query.window(query.region, scale)
+        whole = to_linear(to_grey(pixels))
         top = found.top - round((probe.top - query.region.top) * scale)
         left = found.left - round((probe.left - query.region.left) * scale)
         photos = self.photos[:, max(top, 0) : top + whole.shape[0], max(left, 0) : left + whole.shape[1]]
         shared = whole[max(-top, 0) :, max(-left, 0) :][: photos.shape[1], : photos.shape[2]]
         place = Box(max(left, 0), max(top, 0), *shared.shape[::-1]).scaled(1 / columns, 1 / rows)
-        return Overlap(self.region.inner(place), shared, photos)
+        known = signature(cut(self.colours, place) / np.float32(255))
+        recoloured = bool(colour_cost(signature(pixels), known[None])[0] > 0.9)
+        return Overlap(self.region.inner(place), shared, photos, recoloured)

@@ -1,5 +1,5 @@
 // Add photographs one to a sample, or a photometric set.
-import { post, preview } from "./api.js";
+import { post } from "./api.js";
 import { field, figure, fill, form, h, notice, plural, show } from "./dom.js";
 import { droppable, pathOf, picker } from "./files.js";
 import { dial } from "./light.js";
@@ -63,15 +63,18 @@ function photometricSet() {
 
   function take(files) {
     const pictures = files.filter((file) => !isLightFile(file));
-    lightFile = files.find(isLightFile) ?? (pictures.length ? null : lightFile);
+    lightFile = files.find(isLightFile) ?? (pictures.length && shots.length ? null : lightFile);
     if (pictures.length) {
       shots = pictures.map((file, n) => ({ file, light: { tilt: Math.round((360 * n) / pictures.length) } }));
       label.value ||= pathOf(pictures[0]).split("/").at(-2) ?? "";
     }
     const sure = h("input", { type: "checkbox", onchange: () => (stated = sure.checked) });
-    const tiles = shots.slice(0, lightFile ? 4 : undefined).map(({ file, light }) => {
+    const first = shots.length && post("v1/preview", { image: shots[0].file });
+    const tiles = shots.slice(0, lightFile ? 4 : undefined).map(({ file, light }, n) => {
       const image = h("img.square", { alt: "" });
-      preview(image, file).catch((error) => (image.alt = error.message));
+      // Shown as the service will read them: all turned like the first, whatever their own tags say.
+      first.then((shown) => (n ? post("v1/preview", { image: file, orientation: shown.orientation }) : shown))
+        .then((shown) => (image.src = shown.picture), (error) => (image.alt = error.message));
       return figure(lightFile ? image : dial(image, light, () => (stated = sure.checked = true)), file.name);
     });
     stated = sure.checked = shots.length !== 4;

@@ -9,7 +9,7 @@ const byPath = (a, b) => pathOf(a).localeCompare(pathOf(b), "en", { numeric: tru
 /** In name order, without hidden files, nor the sidecars that a folder brings. */
 function usable(files) {
   const wanted = (file) => !pathOf(file).includes("/") || isPicture(file) || /\.lp$/i.test(file.name);
-  return [...files].filter((file) => wanted(file) && !/(^|\/)(\.|__MACOSX)/.test(pathOf(file))).sort(byPath);
+  return [...files].filter((file) => wanted(file) && !/(^|\/)(\.|__MACOSX|@eaDir)/.test(pathOf(file))).sort(byPath);
 }
 
 export function picker(title, take, attributes = {}, style = "") {
