@@ -20,9 +20,12 @@ def median(work, items):
     return float(np.median([seconds(work, item) for item in items][len(items) > 1 :]))
 
 
-def search_times(service, pictures, **fields):
-    requests = [httpx.Request("POST", service.url, files={"image": ("q.jpg", data)}, data=fields) for data in pictures]
-    bodies = [(request.read(), {"Content-Type": request.headers["content-type"]}) for request in requests]
+def _bodies(pictures, fields):
+    requests = [httpx.Request("POST", "/", files={"image": ("q.jpg", data)}, data=fields) for data in pictures]
+    return [(request.read(), {"Content-Type": request.headers["content-type"]}) for request in requests]
+
+
+def _client(service, bodies):
     with closing(http.client.HTTPConnection("127.0.0.1", service.port)) as connection:
 
         def search(body, headers):
@@ -34,11 +37,15 @@ def search_times(service, pictures, **fields):
         return np.array([seconds(search, *each) for each in bodies])
 
 
+def search_times(service, pictures, **fields):
+    return _client(service, _bodies(pictures, fields))
+
+
 def throughput(service, pictures, clients=8):
-    """Searches a second."""
+    """Searches a second. The clients draw from one list, so all are busy to the end."""
+    bodies = iter(_bodies(pictures, {}))
     with ThreadPoolExecutor(clients) as pool:
-        shares = [pictures[n::clients] for n in range(clients)]
-        return len(pictures) / seconds(lambda: list(pool.map(lambda share: search_times(service, share), shares)))
+        return len(pictures) / seconds(lambda: list(pool.map(lambda _: _client(service, bodies), range(clients))))
 
 
 def line(*cells):

@@ -11,10 +11,11 @@ from scipy import linalg, special
 from anylight import fitted
 from anylight.arrays import Array
 from anylight.catalogue.scoring import squared_distances
+from anylight.imaging.box import WHOLE
 from anylight.imaging.colour import to_grey, to_image
 from anylight.imaging.filters import flatten
 from anylight.methods import graph, weights
-from anylight.methods.invariant import discriminants, measure, spectral_features
+from anylight.methods.invariant import discriminants, polar_spectrum, spectral_features
 from anylight.methods.network import Network, to_levels
 from common import Adam, in_parallel, kept, ship
 from materials import material
@@ -55,8 +56,10 @@ def network(model: Path | None) -> Network:
     return Network(model, fitted.load("ranges"))
 
 
-def _measure(model: Path | None, pixels: Array) -> tuple[Array, Array]:
-    return measure(network(model), to_grey(pixels / np.float32(255)))
+def measure(model: Path | None, pixels: Array) -> tuple[Array, Array]:
+    """An 8-bit picture's network features and polar spectrum."""
+    flat = flatten(to_grey(pixels / np.float32(255)))
+    return network(model).features(flat, [WHOLE]), polar_spectrum(flat)
 
 
 def measured(options: Namespace) -> tuple[Array, Array, Array]:
@@ -64,7 +67,7 @@ def measured(options: Namespace) -> tuple[Array, Array, Array]:
 
     def make() -> tuple[Array, Array, Array]:
         pictures, lights = zip(*renders(options), strict=True)
-        features, polar = zip(*in_parallel(partial(_measure, options.model), pictures, "measuring"), strict=True)
+        features, polar = zip(*in_parallel(partial(measure, options.model), pictures, "measuring"), strict=True)
         return np.concatenate(features), np.concatenate(polar), np.array(lights)
 
     return kept(options.work / "measured.pickle", make)

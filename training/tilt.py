@@ -8,8 +8,6 @@ import numpy as np
 
 from anylight import fitted
 from anylight.arrays import Array
-from anylight.imaging.colour import to_grey
-from anylight.methods.invariant import measure
 from anylight.methods.spectrum import DIRECTIONS, RINGS
 from anylight.surface.camera import photograph
 from anylight.surface.lights import Light, angle_between
@@ -17,7 +15,7 @@ from anylight.surface.render import Surface
 from anylight.tilt import blind
 from common import Adam, in_parallel, kept, ship
 from materials import material
-from projection import measured, network
+from projection import measure, measured
 
 PAINTED = 2000
 EPOCHS, BATCH, HIDDEN, HELD_OUT = 14, 64, (96, 48), 900
@@ -41,7 +39,7 @@ def _painted(scans: list[Path], model: Path | None, number: int) -> tuple[Array,
         light = Light(rng.uniform(0, 360), rng.uniform(0, 79))
         turn = rng.uniform(0, 360) if rng.random() < 0.5 else 90 * rng.integers(4)
         pixels = photograph(surface, light, rng, size, turn=turn, zoom=rng.uniform(0.8, 1.2))
-        rows.append((*measure(network(model), to_grey(pixels)), np.array([light])))
+        rows.append((*measure(model, pixels * 255), np.array([light])))
     return tuple(np.concatenate(part) for part in zip(*rows, strict=True))
 
 

@@ -34,7 +34,7 @@ class Capacity:
         self._pool = ThreadPoolExecutor(settings.threads, "views")
 
     def alone(self) -> bool:
-        return sum(self._running.values()) <= 1
+        return sum(self._running.values()) + sum(map(len, self._queues.values())) <= 1
 
     @contextmanager
     def admit(self, memory: int, search: bool = False) -> Iterator[None]:

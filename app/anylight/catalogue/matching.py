@@ -7,8 +7,9 @@ import numpy as np
 import sqlalchemy as sa
 
 from anylight.catalogue.core import Core, calibration
+from anylight.catalogue.entries import Entries
 from anylight.catalogue.results import Match
-from anylight.catalogue.scoring import RIVALS, SURE, Ranking
+from anylight.catalogue.scoring import MATCH, RIVALS, Calibration, Ranking, squared_distances
 from anylight.methods.contract import Look, Method
 from anylight.store import records
 from anylight.timing import stage
@@ -18,8 +19,12 @@ MOST_HITS = 4096  # past this, only a want of `top_k` classes widens the list
 MOST_OF_A_CLASS = 32  # samples that are re-ranked
 
 
-def best_of(rankings: Iterable[Ranking]) -> Ranking | None:
-    return max(rankings, key=lambda ranking: ranking.merit, default=None)
+def best_of(fit: Calibration, looks: Sequence[Look], entries: Entries, colour: bool) -> Ranking:
+    """Of many looks, only the few that come nearest to anything are ranked in full."""
+    if len(looks) > 3:
+        near = squared_distances(np.concatenate([look.description.vectors[:1] for look in looks]), entries.vectors)
+        looks = [looks[n] for n in np.argsort(near.min(axis=1))[:3]]
+    return max((fit.rank(look, entries, colour) for look in looks), key=lambda ranking: ranking.merit)
 
 
 def until_sure(
@@ -28,7 +33,7 @@ def until_sure(
     """The look that decides, and its ranking; None if there is nothing to rank."""
     rankings: list[Ranking] = []
     remaining = iter(rounds)
-    while not rankings or max(ranking.scores[0] for ranking in rankings) < SURE:
+    while not rankings or max(ranking.scores[0] for ranking in rankings) < MATCH:
         with stage("describe_query"):
             looks = next(remaining, None)
         if looks is None:
@@ -66,11 +71,11 @@ class Matching(Core):
         while True:
             with stage("index"):
                 queries = np.concatenate([look.description.vectors for look in looks])
-                nearest = self.index.nearest(connection, method, queries, hits // min(len(looks), 2), tags)
+                nearest = self.index.nearest(connection, method, queries, hits // min(len(looks), 4), tags)
             with stage("rerank"):
                 entries = self._entries(connection, _thinned(connection, nearest.samples), method)
                 entries = entries.where(entries.classes != without_class) if without_class else entries
-                best = best_of(fit.rank(look, entries, colour) for look in looks if len(entries.samples))
+                best = best_of(fit, looks, entries, colour) if len(entries.samples) else None
             if best and len(looks) > 1:  # the list was shared: settle the winner on one of its own
                 looks = [best.look]
                 continue

@@ -14,8 +14,7 @@ from anylight.methods.contract import Look
 
 COLOUR_WEIGHT = 1.15  # colour can multiply a distance by at most e to this power
 RIVALS = 4
-MATCH = 0.7  # the score that is called a match
-SURE = 0.8  # a look with this score ends the search
+MATCH = 0.7  # the score that is called a match, and that ends a search's looks
 
 
 @dataclass(frozen=True)

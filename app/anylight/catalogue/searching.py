@@ -1,6 +1,5 @@
 """Search by picture or by sample, and compare two pictures."""
 
-
 from anylight.catalogue import inputs
 from anylight.catalogue.capture import KEPT_SIDE
 from anylight.catalogue.core import calibration
@@ -8,7 +7,7 @@ from anylight.catalogue.entries import Entries
 from anylight.catalogue.lighting import Lit, from_method, lighting
 from anylight.catalogue.matching import Matching, best_of, until_sure
 from anylight.catalogue.results import Comparison, Match, SearchResult
-from anylight.catalogue.scoring import SURE, Ranking
+from anylight.catalogue.scoring import MATCH, Ranking
 from anylight.errors import UnavailableError, about
 from anylight.imaging import decode
 from anylight.imaging.box import Box
@@ -85,7 +84,7 @@ class Searching(Matching, Lit):
     def _own_patch(self, picture: Picture, ranking: Ranking, colour: bool) -> tuple[Ranking, Overlap | None]:
         """A set whose very patch the query shows, in its own colour, outweighs any likeness of texture."""
         best = None
-        for position in range(min(len(ranking.rows), 1 if ranking.scores[0] >= SURE else SETS_TRIED)):
+        for position in range(min(len(ranking.rows), 1 if ranking.scores[0] >= MATCH else SETS_TRIED)):
             overlap = self._locate(picture, ranking, position)
             if overlap and not (colour and overlap.recoloured):
                 return ranking.certain_of(position), overlap
@@ -152,8 +151,6 @@ class Searching(Matching, Lit):
     def _against(self, method: Method, picture: Picture, view: View, other: Picture, colour: bool) -> Ranking:
         entry = self._describe(Subject([other], []), [method])[method]
         entries, fit = Entries.of(*entry, [1], [1], [len(entry.vectors)]), calibration(method.name)
-        ranking = until_sure(
-            method.looks(picture, view), lambda looks: best_of(fit.rank(look, entries, colour) for look in looks)
-        )[1]
+        ranking = until_sure(method.looks(picture, view), lambda looks: best_of(fit, looks, entries, colour))[1]
         assert ranking
         return ranking

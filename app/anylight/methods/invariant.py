@@ -22,11 +22,9 @@ TILES = {WHOLE.part(0.5, 0.5, x, y): 1.5 if x == y == 0.5 else 2 for x in (0, 0.
 _FLOOR = 1e-5  # of power density: about what rounding to 8 bits adds
 
 
-def measure(network: Network, grey: Array, parts: Sequence[Box] = (WHOLE,)) -> tuple[Array, Array]:
-    """For each part, the network's features and the polar power spectrum."""
-    flat = flatten(grey)
-    polar = [spectrum.polar(spectrum.power(cut(flat, part))) for part in parts]
-    return network.features(flat, parts), np.array(polar) + _FLOOR
+def polar_spectrum(flat: Array) -> Array:
+    """(1, rings, directions) of a picture over its local mean."""
+    return np.asarray(spectrum.polar(spectrum.power(flat))[None] + _FLOOR)
 
 
 def spectral_features(polar: Array) -> Array:
@@ -50,36 +48,33 @@ class Invariant(Method):
         self.network, self.projection = network, projection
         self.version = f"1-{zlib.crc32(projection['mix'].tobytes()):08x}"
 
-    def _describe(self, pixels: Array, grey: Array, parts: Sequence[Box]) -> list[Description]:
-        features, polar = measure(self.network, grey, parts)
+    def _describe(self, pixels: Array, flat: Array, features: Array) -> Description:
+        polar = polar_spectrum(flat)
         values, light = discriminants(features, polar, self.projection)
-        vectors = values @ self.projection["mix"]
-        cues = np.hstack([np.log(polar).reshape(len(parts), -1), light])
-        return [
-            Description(vectors[n : n + 1], np.full(1, np.nan), signature(cut(pixels, part)), cues[n])
-            for n, part in enumerate(parts)
-        ]
+        cues = np.append(np.log(polar), light)
+        return Description(values @ self.projection["mix"], np.full(1, np.nan), signature(pixels), cues)
+
+    def _parts(self, view: View, parts: Sequence[Box] = (WHOLE,)) -> Iterator[Description]:
+        """One pass of the network serves them all; the rest of each is done when it is asked for."""
+        flat = flatten(view.grey)
+        for part, features in zip(parts, self.network.features(flat, parts), strict=True):
+            yield self._describe(cut(view.pixels, part), cut(flat, part), features[None])
 
     def describe(self, view: View) -> Description:
-        return self._describe(view.pixels, view.grey, [WHOLE])[0]
-
-    def _look(self, view: View, doubts: Mapping[Box, float], cues: Array | None = None) -> list[Look]:
-        looks = []
-        for part, found in zip(doubts, self._describe(view.pixels, view.grey, list(doubts)), strict=True):
-            shared = found._replace(cues=cues) if cues is not None and part == WHOLE else found
-            looks.append(Look(view.plan.box.inner(part), view.plan.scale, shared, doubts[part]))
-        return looks
+        return next(self._parts(view))
 
     def looks(self, picture: Picture, view: View) -> Iterator[list[Look]]:
-        """The middle; then the whole, its tiles for a swatch on a desk, and half size for a close-up."""
-        cues = None  # the light is read from the middle, so that it does not depend on how sure the search was
+        """The middle; the whole; its tiles, for a swatch on a desk; and half size, for a close-up."""
+        box, scale, middle = view.plan.box, view.plan.scale, None
         if max(view.grey.shape) > 1.15 * GLANCE:
-            box = view.plan.box.part(GLANCE / view.plan.scale, GLANCE / view.plan.scale)
-            middle = self._describe(centre(view.pixels, GLANCE), centre(view.grey, GLANCE), [WHOLE])[0]
-            cues = middle.cues
-            yield [Look(box, view.plan.scale, middle, doubt=2)]
-        if min(view.grey.shape) < 128:
-            yield self._look(view, {WHOLE: 0}, cues)
-        else:
-            yield self._look(view, {WHOLE: 0} | TILES, cues)
-            yield self._look(working_view(picture, WORKING_SIDE / 2), {WHOLE: 1.5}, cues)
+            middle = self.describe(View(view.plan, centre(view.pixels, GLANCE)))
+            yield [Look(box.part(GLANCE / scale, GLANCE / scale), scale, middle, doubt=2)]
+        parts = self._parts(view, [WHOLE, *TILES])
+        whole = next(parts)
+        # The light is read from the middle, so that it does not depend on how sure the search was.
+        cues = (middle or whole).cues
+        yield [Look(box, scale, whole._replace(cues=cues))]
+        if min(view.grey.shape) >= 128:
+            yield [Look(box.inner(tile), scale, found, TILES[tile]) for tile, found in zip(TILES, parts, strict=True)]
+            half = working_view(picture, WORKING_SIDE / 2)
+            yield [Look(half.plan.box, half.plan.scale, self.describe(half)._replace(cues=cues), doubt=1.5)]

@@ -58,7 +58,7 @@ class Network:
             for n, part in enumerate(parts):
                 left, top, width, height = part.scaled(columns, rows).whole()
                 masks[n, top : top + height, left : left + width] = 1
-                cells[n, level - 1] = width * height
+                cells[n, level - 1] = max(1, width * height)
             inputs[f"mask{level}"] = masks.reshape(len(parts), -1)
         sums = self.load()[-1 if self._alone() else 0].run(None, inputs)[0]
         return np.asarray(np.sqrt(sums.astype(np.float32) * self._steps / cells[:, _LEVELS]))
