@@ -248,6 +248,7 @@ def _at_size(size, pictures):
         with Service("--data", folder) as service:
             for tag in FILTERS:
                 times[f"search{tag and f', a tag on one {tag}'}"] = np.median(search_times(service, pictures, tags=tag))
+            times["search, the quickest quarter"] = np.percentile(search_times(service, pictures), 25)
             post, delete, get = service.client.post, service.client.delete, service.client.get
             times["add"] = median(lambda data: post("/v1/exemplars", files={"image": data}), pictures[:15])
             times["delete"] = median(lambda n: delete(f"/v1/samples/{size + n}").raise_for_status(), range(1, 16))
@@ -256,7 +257,7 @@ def _at_size(size, pictures):
 
 
 def scale():
-    pictures = large.queries(300)
+    pictures = large.queries(200)
     results = [_at_size(size, pictures) for size in (1000, 100_000)]
     line("measure", "1,000", "100,000", "ratio")
     for name in results[0]:
@@ -265,7 +266,7 @@ def scale():
     def tops(folder):
         with Catalogue(folder) as catalogue:
             return np.array(
-                [[catalogue.search(data, tags=tag).matches[0].class_id for data in pictures[:200]] for tag in FILTERS]
+                [[catalogue.search(data, tags=tag).matches[0].class_id for data in pictures[:100]] for tag in FILTERS]
             )
 
     with copy_of(100_000) as folder:

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from anylight.catalogue.core import Core, calibration
 from anylight.catalogue.entries import Entries
 from anylight.catalogue.results import Match
-from anylight.catalogue.scoring import MATCH, RIVALS, Calibration, Ranking, squared_distances
+from anylight.catalogue.scoring import RIVALS, Calibration, Ranking, chance, squared_distances
 from anylight.methods.contract import Look, Method
 from anylight.store import records
 from anylight.timing import stage
@@ -27,13 +27,19 @@ def best_of(fit: Calibration, looks: Sequence[Look], entries: Entries, colour: b
     return max((fit.rank(look, entries, colour) for look in looks), key=lambda ranking: ranking.merit)
 
 
+def _settled(rankings: Sequence[Ranking]) -> bool:
+    """A match ends the looks. So does a whole picture that plainly shows a known texture, whatever its rivals."""
+    plain = len(rankings) > 1 and chance(rankings[-1].alone) > 0.9
+    return plain or any(ranking.verdict == "match" for ranking in rankings)
+
+
 def until_sure(
     rounds: Iterable[list[Look]], rank: Callable[[list[Look]], Ranking | None]
 ) -> tuple[Look, Ranking | None]:
     """The look that decides, and its ranking; None if there is nothing to rank."""
     rankings: list[Ranking] = []
     remaining = iter(rounds)
-    while not rankings or max(ranking.scores[0] for ranking in rankings) < MATCH:
+    while not _settled(rankings):
         with stage("describe_query"):
             looks = next(remaining, None)
         if looks is None:

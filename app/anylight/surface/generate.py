@@ -28,7 +28,7 @@ def _field(rng: Generator, size: int, wavelength: float, fall: float = 3, stretc
     if rng.random() < 0.5:
         x, y = y, x
     gain = (1 + ((x * stretch) ** 2 + y**2) * wavelength**2) ** (-fall / 2)
-    return _standard(fft.irfft2(fft.rfft2(rng.standard_normal((size, size), np.float32)) * gain))
+    return _standard(fft.irfft2(fft.rfft2(rng.standard_normal((size, size), np.float32)) * gain, (size, size)))
 
 
 def _wobbly_grid(rng: Generator, size: int, amount: float) -> tuple[Array, Array]:
