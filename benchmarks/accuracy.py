@@ -1,12 +1,10 @@
 """The table of docs/accuracy.md, with the peer beside it: python benchmarks/accuracy.py DATA [PARTS]"""
 
-import argparse
 import hashlib
 import shelve
 from collections import defaultdict
 from functools import cache
 from itertools import combinations
-from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
@@ -15,6 +13,7 @@ import suites
 from anylight import Catalogue, Settings
 from anylight.evaluation.run import ask, filled, in_threads
 from anylight.evaluation.suite import Suite, read_suite
+from measuring import arguments, line, percent
 from peer import WORK, Peer
 
 SETTINGS = Settings()
@@ -44,10 +43,6 @@ def peer_ranks(suite):
     return [list(order).index(query.label) for order, query in zip(orders, suite.having("query"), strict=True)]
 
 
-def percent(values):
-    return f"{100 * np.mean(list(values)):.1f}"
-
-
 def row(name, outcomes, ranks):
     cells = [
         name,
@@ -59,7 +54,7 @@ def row(name, outcomes, ranks):
         percent(np.equal(ranks, 0)),
         percent(np.less(ranks, 3)),
     ]
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
+    line(*cells)
 
 
 def measure(name, suite, catalogue=None):
@@ -200,15 +195,11 @@ def group():
 PARTS = {part.__name__: part for part in (plain, variants, customer, generated, unknown, tilt, group)}
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="a folder with suites/ and surfaces/")
-    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)}")
-    parser.add_argument("--no-peer", action="store_true")
-    options = parser.parse_args()
+    options = arguments(__doc__, PARTS, "--no-peer")
     print(
         "| suite | queries | top-1 | top-3 | right and `match` | `no_match` | peer top-1 | peer top-3 |\n"
         + "| --- " * 8
         + "|"
     )
-    for name in options.parts or PARTS:
+    for name in options.parts:
         PARTS[name]()

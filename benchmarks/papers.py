@@ -1,8 +1,5 @@
 """The papers' protocols and the photometric figures of docs/papers.md: python benchmarks/papers.py DATA [PARTS]"""
 
-import argparse
-from pathlib import Path
-
 import numpy as np
 from scipy import ndimage
 
@@ -19,6 +16,7 @@ from anylight.surface.camera import read_surface, studio
 from anylight.surface.lights import Light, angle_between, gradient
 from anylight.surface.render import Surface, from_distance
 from anylight.surface.stereo import recover
+from measuring import arguments, line, percent
 from suites import shot
 
 SETTINGS = Settings()
@@ -35,14 +33,6 @@ def surfaces(count):
     """Evenly through the `test` split, in the order of its index."""
     paths = suites.scans(options.data)
     return [read_surface(paths[n]) for n in np.linspace(0, len(paths) - 1, count).astype(int)]
-
-
-def percent(values):
-    return f"{100 * np.mean(list(values)):.1f}"
-
-
-def line(*cells):
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
 
 
 def filtering():
@@ -173,9 +163,6 @@ def rti():
 PARTS = {part.__name__: part for part in (filtering, virtual, elsewhere, normals, rti)}
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="a folder with suites/ and surfaces/")
-    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)}")
-    options = parser.parse_args()
-    for name in options.parts or PARTS:
+    options = arguments(__doc__, PARTS)
+    for name in options.parts:
         PARTS[name]()

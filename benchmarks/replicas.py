@@ -7,8 +7,8 @@ import stress
 from anylight import Catalogue, Settings
 from anylight.cli.main import main
 from anylight.settings import cores
+from measuring import line, search_times, seconds, throughput
 from servers import Postgres, Service
-from timing import line, search_times, seconds, throughput
 
 
 def tops(service, pictures, tag):

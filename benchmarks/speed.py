@@ -1,6 +1,5 @@
 """The tables of docs/speed.md, as ratios from one run: python benchmarks/speed.py DATA [PARTS]"""
 
-import argparse
 import io
 import itertools
 import shutil
@@ -27,9 +26,9 @@ from anylight.store import faiss_index
 from anylight.surface.camera import studio
 from anylight.surface.generate import generate
 from anylight.surface.lights import Light
+from measuring import arguments, line, median, search_times, seconds, throughput
 from peer import ENGINES, Peer
 from servers import Service
-from timing import line, median, search_times, seconds, throughput
 
 SIZES = {"200 px": (200, 200), "1 MP": (1155, 866), "12 MP": (4000, 3000)}
 FILTERS = ("", "half", "hundredth")
@@ -281,9 +280,6 @@ def scale():
 PARTS = {part.__name__: part for part in (http, operations, features, scale)}
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="a folder with suites/")
-    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)}")
-    options = parser.parse_args()
-    for name in options.parts or PARTS:
+    options = arguments(__doc__, PARTS)
+    for name in options.parts:
         PARTS[name]()

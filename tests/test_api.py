@@ -3,7 +3,10 @@
 import io
 import json
 import re
+import resource
 import signal
+import sys
+from pathlib import Path
 
 import httpx
 import pytest
@@ -173,6 +176,17 @@ def test_the_page_and_allowed_sites_may_call(service, http):
     assert http.get(
         "/v1/samples/1/thumbnail", headers={"Sec-Fetch-Site": "cross-site", "Referer": "https://shop.example/"}
     ).is_success
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the memory cap is Linux's")
+def test_a_huge_picture_is_refused_under_a_memory_cap(serve):
+    huge = saved(Image.new("1", (17_000, 17_000)))  # a small file, and 289 MB decoded
+    with serve() as service:
+        search(service.client)
+        used = int(Path(f"/proc/{service.process.pid}/statm").read_text().split()[0]) * resource.getpagesize()
+        resource.prlimit(service.process.pid, resource.RLIMIT_AS, (used + (200 << 20),) * 2)
+        assert "260 megapixels" in problem(service.client.post("/v1/exemplars", files={"image": huge}), 413)
+        assert search(service.client).is_success
 
 
 def test_keys(serve):

@@ -12,9 +12,11 @@ from alembic.migration import MigrationContext
 
 from anylight import Catalogue
 from anylight.errors import ConflictError, InvalidInputError, NotFoundError, SetupError
+from anylight.imaging.colour import encode
 from anylight.imaging.upload import Upload
+from anylight.store import records
 from anylight.store.tables import schema
-from shots import MATERIALS, exemplar, query
+from shots import MATERIALS, exemplar, pixels, query
 
 
 def labels(catalogue, kind="cells", **options):
@@ -63,6 +65,17 @@ def test_many_views_of_one_class_do_not_crowd_out_the_others(catalogue):
     assert len(labels(catalogue, top_k=10)) == 4
     assert sorted(labels(catalogue, tags=["a"])) == ["cells", "grains", "weave"]
     assert sorted(labels(catalogue, tags=["a", "b"])) == ["grains", "weave"]
+
+
+def test_a_class_of_many_samples_is_not_read_whole(empty, monkeypatch):
+    small = encode(pixels("cells")[:48, :48])
+    for number in range(160):
+        empty.add_exemplar(small + bytes(number), "cells")
+    empty.add_exemplar(exemplar("weave"), "weave")
+    asked, read = [], records.read_vectors
+    monkeypatch.setattr(records, "read_vectors", lambda c, ids, method: asked.append(len(ids)) or read(c, ids, method))
+    assert [match.label for match in empty.search(small).matches] == ["cells", "weave"]
+    assert max(asked) <= 128
 
 
 def test_the_same_bytes_and_crop_are_stored_once(catalogue):

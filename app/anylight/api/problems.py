@@ -69,7 +69,7 @@ async def _answer(request: Request, error: Exception) -> Response:
     if isinstance(error, RequestValidationError):
         return problem(422, " ".join(map(_field_fault, error.errors()[:5])))
     if errno.ENOSPC in (getattr(error, "errno", 0), getattr(error.__cause__, "errno", 0)):
-        return problem(507, "The disk for temporary files is full. Nothing was changed. Free some space.")
+        return problem(507, "The disk for temporary files is full. Nothing was stored. Free some space.")
     if isinstance(error, HTTPException) and error.status_code == 413:
         return Response(status_code=413)  # `Observe` words every refusal of a large body
     if isinstance(error, HTTPException):

@@ -60,7 +60,7 @@ def _connect(engine: sa.Engine) -> Iterator[sa.Connection]:
         code = str(getattr(cause, "sqlite_errorname", getattr(cause, "sqlstate", "")))
         if code in ("SQLITE_FULL", "SQLITE_IOERR_WRITE", "SQLITE_IOERR_SHMSIZE", "53100"):
             raise DiskFullError(
-                "The catalogue's disk is full or cannot be written. Nothing was changed. Free some space."
+                "The catalogue's disk is full or cannot be written. This write was undone. Free some space."
             ) from error
         raise UnavailableError("The database is busy or cannot be reached. Try again shortly.") from error
 

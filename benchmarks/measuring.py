@@ -1,9 +1,11 @@
-"""Timing helpers. The HTTP client is as light as can be, since it shares the cores with the server."""
+"""What the benchmarks share. The HTTP client is as light as can be, since it shares the cores with the server."""
 
+import argparse
 import http.client
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from pathlib import Path
 
 import httpx
 import numpy as np
@@ -48,5 +50,18 @@ def throughput(service, pictures, clients=8):
         return len(pictures) / seconds(lambda: list(pool.map(lambda _: _client(service, bodies), range(clients))))
 
 
+def percent(values):
+    return f"{100 * np.mean(list(values)):.1f}"
+
+
 def line(*cells):
     print("|", " | ".join(f"{cell:.3g}" if isinstance(cell, float) else str(cell) for cell in cells), "|", flush=True)
+
+
+def arguments(description, parts, *switches):
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("data", type=Path, help="a folder with suites/ and surfaces/")
+    parser.add_argument("parts", nargs="*", default=list(parts), help=f"any of {', '.join(parts)}")
+    for switch in switches:
+        parser.add_argument(switch, action="store_true")
+    return parser.parse_args()
