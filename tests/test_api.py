@@ -125,6 +125,8 @@ def test_other_mistakes_have_the_same_shape(http):
         http.post("/v1/search", files={"image": ("notes.txt", b"hello")}), 422
     )
     assert "@photo.jpg" in problem(http.post("/v1/search", data={"image": "photo.jpg"}), 422)
+    assert "multipart" in problem(http.post("/v1/search", content=query("cells")), 422)
+    assert "Content-Type" in problem(http.patch("/v1/samples/1", data={"tags": "a"}), 422)
     assert "from 1 to 100" in problem(search(http, top_k=101), 422)
     problem(http.get(f"/v1/samples/{10**40}"), 404)
     problem(http.get("/v1/samples", params={"offset": 10**40}), 422)

@@ -50,7 +50,7 @@ def test_another_process_sees_each_write_and_describes_nothing_again(catalogue, 
     with Catalogue(settings=settings) as other:
         other._describe = None
         assert labels(other) == ["cells"]
-        assert labels(other, tags=["new"]) == []
+        assert "No sample has all the tags" in other.search(query("cells"), tags=["new"]).warnings[0]
         catalogue.edit_sample(sample.id, tags=["new"])
         assert labels(other, tags=["new"]) == ["cells"]
         catalogue.delete_sample(sample.id)
@@ -82,9 +82,9 @@ def test_the_same_bytes_and_crop_are_stored_once(catalogue):
     first = catalogue.add_exemplar(exemplar("cells"), "Café")
     again = catalogue.add_exemplar(exemplar("cells"), " Cafe\u0301\xa0", tags=["late"])
     assert (first.created, again.created, again.id) == (True, False, first.id)
-    assert "keep their tags" in again.warnings[0]
+    assert "keeps its tags" in again.warnings[0]
     assert catalogue.add_exemplar(exemplar("cells"), "Café", crop="0,0,99,99").class_id == first.class_id
-    assert catalogue.add_exemplar(exemplar("cells"), "other").created
+    assert "also in the class 'Café'" in catalogue.add_exemplar(exemplar("cells"), "other").warnings[0]
     with catalogue.original(first.id) as file:
         assert file.read() == exemplar("cells").content
 

@@ -143,6 +143,12 @@ def test_search_writes_a_table_json_lines_or_csv(cli):
     assert json.loads(cli("compare", "a.png", "q/1.png", "--json")[1])["verdict"] == "match"
 
 
+def test_a_list_of_tilts_is_not_read_as_one_decimal(cli):
+    write({"a.png": exemplar("cells")})
+    code, _, errors = cli("add", "a.png", "--tilts", "0,90")
+    assert (code, "need --set" in errors, stored()) == (1, True, [])
+
+
 def test_a_mistyped_data_folder_is_not_an_empty_catalogue(cli):
     code, _, errors = cli("search", "a.png", "--data", "typo")
     assert (code, "no catalogue in typo" in errors, Path("typo").exists()) == (1, True, False)

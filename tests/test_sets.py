@@ -154,4 +154,4 @@ def test_the_same_relief_in_another_colour_is_not_certain(sets):
 def test_corrected_lights_are_not_dropped_in_silence(empty):
     add_set(empty, "cells")
     assert add_set(empty, "cells").warnings == []
-    assert "keep their" in add_set(empty, "cells", tilts=[180, 270, 0, 90]).warnings[0]
+    assert "keeps its" in add_set(empty, "cells", tilts=[180, 270, 0, 90]).warnings[0]

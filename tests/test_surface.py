@@ -94,7 +94,7 @@ CLEAN = "3\na.jpg 0.5 0.0 0.5\nb c.jpg 0.0 2.0 2.0\nd.jpg -0.5 -0.5 0.70711\n"
 def test_light_files_read_alike_however_they_were_saved(data):
     lights, warnings = lights_for(["a.jpg", "b c.jpg", "d.jpg"], Upload("dirs.lp", data))
     np.testing.assert_allclose(lights, [(0, 45), (90, 45), (225, 45)], atol=0.01)
-    assert not warnings
+    assert len(warnings) == (b"unused" in data)
 
 
 def test_odd_names_pair_with_their_lines():

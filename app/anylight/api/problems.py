@@ -67,6 +67,12 @@ def _field_fault(fault: dict[str, Any]) -> str:
 
 async def _answer(request: Request, error: Exception) -> Response:
     if isinstance(error, RequestValidationError):
+        sent, route = request.headers.get("content-type", ""), request.scope["route"]
+        form = route.body_field and "multipart" in route.body_field.field_info.media_type
+        if form and "multipart" not in sent:
+            return problem(422, "Send a multipart form with the picture as a file: curl -F image=@photo.jpg.")
+        if route.body_field and not form and "json" not in sent:
+            return problem(422, "Send JSON, with the header `Content-Type: application/json`.")
         return problem(422, " ".join(map(_field_fault, error.errors()[:5])))
     if errno.ENOSPC in (getattr(error, "errno", 0), getattr(error.__cause__, "errno", 0)):
         return problem(507, "The disk for temporary files is full. Nothing was stored. Free some space.")

@@ -6,8 +6,10 @@ from contextlib import ExitStack, suppress
 from pathlib import PurePath
 from typing import Any, get_args
 
+import numpy as np
 import sqlalchemy as sa
 
+from anylight.arrays import Array
 from anylight.catalogue import inputs
 from anylight.catalogue.capture import Files, Reading
 from anylight.catalogue.core import Core
@@ -15,7 +17,7 @@ from anylight.catalogue.results import AddedSample, Capture, Encoding, Image
 from anylight.errors import InvalidInputError, NotFoundError
 from anylight.imaging.colour import encode
 from anylight.imaging.upload import Source, Upload
-from anylight.methods.views import Subject
+from anylight.methods.views import VIRTUAL, Kind, Plan, Subject
 from anylight.store import records
 from anylight.store.tables import samples
 from anylight.surface.checks import check_lights
@@ -27,7 +29,10 @@ from anylight.timing import stage
 THUMBNAIL = 384
 Metadata = str | Mapping[str, Any] | None
 ASSUMED = "No lights were given, so tilts 0, 90, 180 and 270 at slant 45 were assumed, in upload order."
-KEPT = "These files were there already, and keep their tags, metadata and lights. Edit or delete that sample."
+KEPT = (
+    "These files are sample {} already, which keeps its tags, metadata and lights. "
+    "Edit it on the page or over HTTP; to change its lights, delete it there and add it again."
+)
 
 
 def _lit(capture: Capture) -> object:
@@ -35,6 +40,16 @@ def _lit(capture: Capture) -> object:
     named = len(capture.images) > 1
     lights = {(image.filename * named, image.tilt, image.slant) for image in capture.images}
     return lights, capture.lights_assumed, capture.encoding
+
+
+def _thumbnail(subject: Subject) -> Array:
+    """A set's photographs are often dark or raking, so it is shown relit, and brightened if need be."""
+    if not subject.recovery:
+        return subject.photos[0].fitted(THUMBNAIL)
+    region, shape = subject.region, subject.recovery.reliable.shape
+    scale = min(THUMBNAIL, max(shape)) / max(region.width, region.height)
+    pixels = subject.view(Plan(Kind.RELIT, *region, scale, **VIRTUAL[1]._asdict())).pixels
+    return np.asarray(pixels * max(1, 0.3 / (pixels.mean() + 1e-6)))
 
 
 def _set_lights(
@@ -141,7 +156,9 @@ class Adding(Core):
             old = self._sample(row)
             differs = (names and names != old.tags) or (notes and notes != old.metadata)
             return AddedSample(
-                **dict(old), created=False, warnings=[KEPT] if differs or _lit(old) != _lit(capture) else []
+                **dict(old),
+                created=False,
+                warnings=[KEPT.format(old.id)] if differs or _lit(old) != _lit(capture) else [],
             )
 
         with self.database.read() as connection:
@@ -161,6 +178,8 @@ class Adding(Core):
         with stage("store"), self.database.write(label or stem) as connection:
             if found := already(connection):
                 return found
+            if twin := records.duplicate(connection, digest, None):
+                warnings.append(f"The same picture is also in the class {twin.label!r}, so searches will be ambiguous.")
             if label is None:  # two files of one name are two materials
                 label = f"{stem} ({digest[:8]})" if records.class_named(connection, stem) else stem
             sample_id = records.insert_sample(
@@ -182,7 +201,7 @@ class Adding(Core):
     def _derive(self, subject: Subject, capture: Capture) -> Callable[[sa.Connection, int], None]:
         """Make all that can be made again from the originals, before any transaction; give what writes it."""
         entries = self._describe(subject, self.methods.values())
-        files = {"thumbnail": encode(subject.photos[0].fitted(THUMBNAIL), "JPEG")}
+        files = {"thumbnail": encode(_thumbnail(subject), "JPEG")}
         if subject.lights:
             files["relief"] = Relief.of(subject, capture.lights_assumed).to_bytes()
 

@@ -74,6 +74,8 @@ class Searching(Matching, Lit):
                     ranking.verdict if ranking and matches and matches[0].sample_id == ranking.sample(0) else "no_match"
                 )
                 warnings = quality.warnings(view)
+                if names and not ranking:
+                    warnings.append(f"No sample has all the tags {names}. Upper and lower case differ.")
                 if missing := self._outdated(connection, chosen):
                     verdict = "ambiguous"
                     warnings.append(f"{missing} samples were not searched: they await `anylight reindex`.")

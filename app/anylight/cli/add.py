@@ -28,8 +28,12 @@ def _shared(options: Namespace) -> dict[str, Any]:
 
 
 def _exemplar(path: Path, options: Namespace, catalogue: Catalogue, **own: Any) -> AddedSample:
-    given = {"tilt": options.tilts, "slant": options.slants}
-    angles = {name: inputs.number(text, name) for name, text in given.items() if text}
+    if path.suffix.lower() == ".lp":
+        raise InvalidInputError("This is a light file. Name the folder that holds it, or give it with --lights.")
+    given = {"tilt": inputs.numbers([options.tilts], "tilt"), "slant": inputs.numbers([options.slants], "slant")}
+    if any(len(values) > 1 for values in given.values()):
+        raise InvalidInputError("Several angles need --set. For one angle, use a decimal point, as in 22.5.")
+    angles = {name: values[0] for name, values in given.items() if values}
     return catalogue.add_exemplar(path, **{"label": _label(path, options), **_shared(options), **angles, **own})
 
 
@@ -64,7 +68,9 @@ def _jobs(options: Namespace) -> Iterator[Job]:
         yield "the set", partial(_set, files, [], options)
     for path in options.paths:
         if path.is_dir():
-            for folder in sheets.folders_under(path):
+            if not any(map(sheets.pictures_in, folders := sheets.folders_under(path))):
+                note(f"note: {path} holds no file with the extension of a picture that can be read.")
+            for folder in folders:
                 pictures = sheets.pictures_in(folder)
                 lights = [file for file in sheets.visible(folder) if file.suffix.lower() == ".lp"]
                 if pictures and (lights or as_set):

@@ -50,10 +50,13 @@ def lights_for(names: Sequence[str], file: Upload) -> tuple[list[Light], list[st
     by_name = {_key(name): light for name, light in rows}
     if any("\ufffd" in name for name in by_name):
         raise InvalidInputError("The names in the light file are not UTF-8 text. Save it as UTF-8.")
+    keys = set(map(_key, names))
     missing = [name for name in names if _key(name) not in by_name]
-    distinct = len(by_name) == len(rows) and len(set(map(_key, names))) == len(names)
+    distinct = len(by_name) == len(rows) and len(keys) == len(names)
     if distinct and not missing:
-        return [by_name[_key(name)] for name in names], []
+        unused = [name for name, _ in rows if _key(name) not in keys]
+        notes = [f"{len(unused)} of the light file's lines have no image, such as {unused[0]}."] if unused else []
+        return [by_name[_key(name)] for name in names], notes
     if distinct and len(missing) < len(names):
         raise InvalidInputError(
             f"The light file names some of the images but not {missing[0]}. Add its line, or leave it out."

@@ -8,7 +8,7 @@ import { surfaceMaps } from "./sample.js";
 const isLightFile = (file) => /\.lp$/i.test(file.name);
 const sampleLink = (sample) => h("a", { href: `#/samples/${sample.id}` }, sample.label);
 
-function photographs() {
+function photographs(takeSet) {
   const naming = h("select", {}, Object.entries({
     own: "Each file is its own material",
     folder: "Name materials after their folders",
@@ -36,7 +36,10 @@ function photographs() {
   }
 
   function take(files) {
-    if (files.some(isLightFile)) return fill(status, "These come with an .lp light file, so they are one photometric set. Add them below.");
+    if (files.some(isLightFile)) {
+      takeSet(files);
+      return fill(status, "These come with an .lp light file, so they are one photometric set. Finish adding it below.");
+    }
     if (!files.length) return fill(status, "No pictures were found there. Choose picture files, or a folder of them.");
     if (naming.value === "typed" && !label.value.trim()) return fill(status, "Type the material's name first.");
     const labelOf = (file) => ({ folder: pathOf(file).split("/").at(-2), typed: label.value })[naming.value];
@@ -99,11 +102,15 @@ function photometricSet() {
     return [h("p", {}, sample.created ? "Added to " : "Already in ", sampleLink(sample), "."), sample.warnings.map(notice), surfaceMaps(sample)];
   }, "Recovering the surface…");
 
-  return droppable(form(".card.stack", submit,
+  const card = form(".card.stack", submit,
     h("h2", {}, "A photometric set"),
     h("p.soft", {}, "Three or more photographs from a fixed camera, each under another lamp. They give the surface's relief, and the full direction of a query's light."),
     h(".row", {}, picker("Choose the set's pictures", take, { multiple: true, accept: null }), picker("Choose an .lp file", take, { accept: ".lp" })),
-    details, result), take);
+    details, result);
+  return [droppable(card, take), take];
 }
 
-export const addPage = async () => h(".stack", {}, h("h1", {}, "Add materials"), photographs(), photometricSet());
+export async function addPage() {
+  const [setCard, takeSet] = photometricSet();
+  return h(".stack", {}, h("h1", {}, "Add materials"), photographs(takeSet), setCard);
+}
