@@ -88,7 +88,7 @@ class Searching(Matching, Lit):
         best = None
         for position in range(min(len(ranking.rows), 1 if ranking.scores[0] >= MATCH else SETS_TRIED)):
             overlap = self._locate(picture, ranking, position)
-            if overlap and not (colour and overlap.recoloured):
+            if overlap and overlap.place and not (colour and overlap.recoloured):
                 return ranking.certain_of(position), overlap
             best = best if position else overlap
         return ranking, best

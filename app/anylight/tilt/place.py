@@ -13,6 +13,7 @@ class Place(NamedTuple):
     top: int
     left: int
     strength: float  # the best place's fit over the best fit elsewhere
+    sureness: float  # the same, not counting places that would give the same light, as a pattern's repeats do
 
 
 def detail(planes: Array) -> Array:
@@ -37,11 +38,13 @@ class Finder:
     def find(self, query: Array) -> Place:
         room = [extent - own + 1 for extent, own in zip(self.shape, query.shape, strict=True)]
         if min(room) < 1 or min(query.shape) < 24:
-            return Place(0, 0, 0)
+            return Place(0, 0, 0, 0)
         spectrum = np.conj(fft.rfft2(detail(query[None])[0], self.padded))
-        fit = (fft.irfft2(self.spectra * spectrum, self.padded) ** 2).sum(axis=0)
+        mixes = fft.irfft2(self.spectra * spectrum, self.padded)
+        fit = (mixes**2).sum(axis=0)
         top, left = map(int, np.unravel_index(np.argmax(fit[: room[0], : room[1]]), room))
         best = fit[top, left]
         # Shifts that wrap round are no answers, but they show what chance gives.
         fit[np.ix_(*((at + np.arange(-6, 7)) % n for at, n in zip((top, left), fit.shape, strict=True)))] = 0
-        return Place(top, left, float(best / (fit.max() + 1e-20)))
+        unlike = np.tensordot(mixes[:, top, left], mixes, 1) < 0.95 * np.sqrt(best * fit)
+        return Place(top, left, *(float(best / (rivals.max() + 1e-20)) for rivals in (fit, fit * unlike)))

@@ -25,7 +25,7 @@ CERTAIN = 2.2  # a place's strength; unrelated pictures stay under 1.5
 class Overlap(NamedTuple):
     """A query found in the captured patch."""
 
-    place: Box  # in the sample's pixels
+    place: Box | None  # in the sample's pixels; None if the pattern repeats
     query: Array  # in linear light, over what the two have in common
     photos: Array
     recoloured: bool  # the same relief in another colour, as in a range of tiles
@@ -96,16 +96,22 @@ class Relief:
         if abs(across / down - 1) < 0.02 and abs(across - 1) > 0.005:
             yield across
         if hint:
-            tries = (hint * 1.06**step for step in range(-7, 6))
-            strength, zoom = max((self._find(query, zoom, rough=True).strength, zoom) for zoom in tries)
-            if strength > 1.3:
-                yield max(zoom * np.array([0.98, 1, 1.02]), key=lambda near: self._find(query, near).strength)
+            tries = (hint * 1.06**step for step in range(-7, 8))
+            strength, zoom = max((self._find(query, zoom, rough=True).sureness, zoom) for zoom in tries)
+            if strength > 1.1:
+                yield max(zoom * np.array([0.98, 1, 1.02]), key=lambda near: self._find(query, near).sureness)
 
     def locate(self, query: Picture, hint: float | None) -> Overlap | None:
+        tried = []
         for zoom in self._zooms(query, hint):
-            fits = query.region.short * zoom < 2 * self.region.short
-            if fits and (found := self._find(query, zoom)).strength >= CERTAIN:
-                return self._overlap(query, zoom, found)
+            if query.region.short * zoom < 2 * self.region.short:
+                tried.append((found := self._find(query, zoom), zoom))
+                if found.strength >= CERTAIN:
+                    return self._overlap(query, zoom, found)
+        if hint and tried:  # in the best class, any repeat of a pattern tells the light
+            found, zoom = max(tried, key=lambda each: each[0].sureness)
+            if found.sureness >= CERTAIN:
+                return self._overlap(query, zoom, found)._replace(place=None)
         return None
 
     def _overlap(self, query: Picture, zoom: float, found: Place) -> Overlap:
