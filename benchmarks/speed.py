@@ -5,6 +5,7 @@ import itertools
 import shutil
 import subprocess
 import sys
+import time
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
@@ -95,19 +96,21 @@ def http():
     )
     for engine, (own_latency, own_rate) in peers.items():
         line(f"peer, {engine}", own_latency * 1e3, "", own_rate, latency / own_latency, own_rate / rate)
+
+    def measure(name, service, pictures):
+        times, own_rate = search_times(service, pictures), throughput(service, pictures)
+        middle = np.median(times)
+        line(f"anylight, {name}", middle * 1e3, times.mean() * 1e3, own_rate, latency / middle, own_rate / rate)
+
     with copy_of(1000) as folder, Service("--data", folder) as service:
         for shot in view.having("exemplar"):
             service.client.post("/v1/exemplars", files={"image": suites.content(shot)}).raise_for_status()
         for name, pictures in kinds.items():
-            times, own_rate = search_times(service, pictures), throughput(service, pictures)
-            line(
-                f"anylight, {name}",
-                np.median(times) * 1e3,
-                times.mean() * 1e3,
-                own_rate,
-                latency / np.median(times),
-                own_rate / rate,
-            )
+            measure(name, service, pictures)
+        with Service("--data", folder, "--workers", Settings.threads) as several:
+            time.sleep(3)  # the first worker answers before the others have started
+            throughput(several, kinds["photographs"][:32])
+            measure("photographs, a worker for each core", several, kinds["photographs"])
         service.client.post("/v1/exemplars", files={"image": picture(SIZES["12 MP"])}).raise_for_status()
         big, small = (
             np.median(search_times(service, [picture(size, RIG[1])] * 9)) for size in (SIZES["12 MP"], (224, 224))
@@ -187,7 +190,7 @@ def operations():
             way and median(lambda _, way=way: way(), range(1 if n == 2 else repeats)) / unit
             for n, way in enumerate(ways)
         ]
-        return " / ".join("-" if time is None else f"{time:.2f}" if time < 1 else f"{time:.1f}" for time in times)
+        return " / ".join("-" if t is None else f"{t:.2f}" if t < 1 else f"{t:.1f}" for t in times)
 
     with copy_of(1000) as folder, Service("--data", folder) as service, Catalogue(folder) as catalogue:
         get = lambda path: service.client.get(path).raise_for_status()  # noqa: E731
@@ -252,7 +255,7 @@ def _at_size(size, pictures):
             times["add"] = median(lambda data: post("/v1/exemplars", files={"image": data}), pictures[:15])
             times["delete"] = median(lambda n: delete(f"/v1/samples/{size + n}").raise_for_status(), range(1, 16))
             times["a page of the list"] = median(get, ["/v1/samples?offset=900"] * 5)
-            return {f"{name}, ms": time * 1e3 for name, time in times.items()} | {"peak memory, MB": service.peak_mb()}
+            return {f"{name}, ms": t * 1e3 for name, t in times.items()} | {"peak memory, MB": service.peak_mb()}
 
 
 def scale():

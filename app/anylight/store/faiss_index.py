@@ -144,7 +144,7 @@ class _MethodIndex:
     def nearest(self, connection: sa.Connection, queries: Array, count: int, tags: Sequence[str]) -> Nearest:
         self.catch_up(connection)
         with self.lock.shared():
-            selector, probes = None, 16 + count / 8
+            selector, probes = None, 32 + count / 8
             if tags:
                 bitmap, passing = self._filter(connection, tuple(sorted(tags)))
                 selector = faiss.IDSelectorBitmap(bitmap)
