@@ -118,7 +118,7 @@ def test_from_an_empty_catalogue_add_group_edit_and_delete(page, browser, tmp_pa
     (pile := tmp_path / "pile").mkdir()
     for name, data in {
         "a.png": query("cells"),
-        "b.png": query("cells", 20),
+        "b.png": query("cells", 105),
         "c.png": query("weave"),
         "bad.png": b"?",
         ".DS_Store": b"?",
@@ -186,11 +186,12 @@ def test_the_page_and_the_docs_work_with_a_key(page, serve):
         page.get_by_role("link", name="Catalogue").click()
         loaded(page.locator("a.tile img").first)
 
-        page.goto(f"{service.url}/docs#/add/add%20set")
+        page.goto(f"{service.url}/docs")
         page.get_by_role("button", name="Authorize").first.click()
         page.get_by_label("auth-bearer-value").fill(key)
         page.get_by_role("button", name="Apply credentials").click()
         page.get_by_role("button", name="Close").last.click()
+        page.get_by_text("Add registered photographs").click()
         page.get_by_role("button", name="Try it out").click()
         images = page.locator("tr[data-property-name=images]")
         for n, shot in enumerate(photometric("cells")):
@@ -201,8 +202,8 @@ def test_the_page_and_the_docs_work_with_a_key(page, serve):
             page.get_by_role("button", name="Execute").click()
         assert (added.value.status, added.value.json()["tags"]) == (201, [])
 
-        page.goto(f"{service.url}/docs#/add/add%20exemplar")
         page.reload()
+        page.get_by_text("Add one photograph").click()
         page.get_by_role("button", name="Try it out").click()
         assert {field.input_value() for field in page.locator("tr[data-property-name] input[type=text]").all()} == {""}
     assert all(url.startswith((service.url, "blob:", "data:")) and key not in url for url in addresses)
@@ -230,6 +231,7 @@ def test_no_serious_accessibility_fault_and_no_sideways_scroll(page, service, to
     check()
     search(page, exemplar("cells"))
     page.get_by_text("Why this match?").click()
+    loaded(page.locator("figure img").first)
     check()
     for name, title in (
         ("catalogue", "Catalogue"),
