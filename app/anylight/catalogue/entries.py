@@ -49,6 +49,10 @@ class Entries(NamedTuple):
     def where(self, rows: Array) -> "Entries":
         return Entries(*(column[rows] for column in self))
 
+    def first_row(self, sample_id: int) -> int:
+        """That of the sample's photograph; its other views follow."""
+        return int(np.argmax(self.samples == sample_id))
+
     def plan(self, row: int) -> Plan:
         return Plan(*self.notes[row, PLAN].tolist())
 

@@ -72,7 +72,7 @@ class Lit(Core):
         row, look = ranking.rows[0], ranking.look
         sample_id, guess = ranking.sample(0), from_method(look, ranking)
         place = overlap.place if overlap else None
-        lit = not math.isnan(ranking.entries.plan(int((ranking.entries.samples == sample_id).argmax())).tilt)
+        lit = not math.isnan(ranking.entries.plan(ranking.entries.first_row(sample_id)).tilt)
         if (
             not lit
             or not (overlap or ranking.verdict == "match")

@@ -95,15 +95,14 @@ class Matching(Core):
 
     def _matches(self, connection: sa.Connection, ranking: Ranking, top_k: int) -> list[Match]:
         """A sample deleted just now is left out."""
-        owners = ranking.entries.samples
-        ids = owners[ranking.rows[:top_k]].tolist()
+        ids = ranking.entries.samples[ranking.rows[:top_k]].tolist()
         rows = records.samples_by_id(connection, ids)
         return [
             Match(
                 label=row.label,
                 class_id=row.class_id,
                 sample_id=row.id,
-                view=int(ranking.rows[n] - np.argmax(owners == row.id)),
+                view=int(ranking.rows[n]) - ranking.entries.first_row(row.id),
                 score=round(float(ranking.scores[n]), 4),
                 distance=float(f"{ranking.distances[n]:.5g}"),
                 tags=records.tags_of(row),

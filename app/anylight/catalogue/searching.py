@@ -7,7 +7,7 @@ from anylight.catalogue.entries import Entries
 from anylight.catalogue.lighting import Lit, from_method, lighting
 from anylight.catalogue.matching import Matching, best_of, until_sure
 from anylight.catalogue.results import Comparison, Match, SearchResult
-from anylight.catalogue.scoring import MATCH, Ranking
+from anylight.catalogue.scoring import Ranking
 from anylight.errors import UnavailableError, about
 from anylight.imaging import decode
 from anylight.imaging.box import Box
@@ -86,7 +86,7 @@ class Searching(Matching, Lit):
     def _own_patch(self, picture: Picture, ranking: Ranking, colour: bool) -> tuple[Ranking, Overlap | None]:
         """A set whose very patch the query shows, in its own colour, outweighs any likeness of texture."""
         best = None
-        for position in range(min(len(ranking.rows), 1 if ranking.scores[0] >= MATCH else SETS_TRIED)):
+        for position in range(min(len(ranking.rows), 1 if ranking.verdict == "match" else SETS_TRIED)):
             overlap = self._locate(picture, ranking, position)
             if overlap and overlap.place and not (colour and overlap.recoloured):
                 return ranking.certain_of(position), overlap
