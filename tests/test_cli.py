@@ -12,8 +12,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from anylight import Catalogue
-from anylight.catalogue.sheets import read_sheet
 from anylight.errors import InvalidInputError
+from anylight.exchange.sheets import read_sheet
 from shots import RIG, exemplar, photometric, query
 
 

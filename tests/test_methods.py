@@ -10,7 +10,7 @@ from anylight import Catalogue, Settings, fitted
 from anylight.errors import SetupError
 from anylight.imaging.box import WHOLE, Box
 from anylight.imaging.colour import encode, to_grey, to_srgb
-from anylight.imaging.filters import flatten
+from anylight.imaging.filters import normalise_illumination
 from anylight.methods import cooccurrence, graph, reciprocal, spectrum, weights
 from anylight.methods.network import Network, to_levels
 from anylight.surface.lights import Light, angle_between
@@ -102,7 +102,7 @@ def test_white_noise_has_its_variance_in_every_ring():
 
 def test_the_network_is_the_published_resnet():
     """The first block from the raw weights by SciPy, and then the 8-bit graph against the float one."""
-    raw, flat = weights.read(None), flatten(to_grey(pixels("grains"))[:64, :64])
+    raw, flat = weights.read(None), normalise_illumination(to_grey(pixels("grains"))[:64, :64])
     grey = to_levels(flat) / 255
 
     def layer(planes, conv, norm, stride):

@@ -13,7 +13,7 @@ from anylight.arrays import Array
 from anylight.catalogue.scoring import squared_distances
 from anylight.imaging.box import WHOLE
 from anylight.imaging.colour import to_grey, to_image
-from anylight.imaging.filters import flatten
+from anylight.imaging.filters import normalise_illumination
 from anylight.methods import graph, weights
 from anylight.methods.invariant import discriminants, polar_spectrum, spectral_features
 from anylight.methods.network import Network, to_levels
@@ -27,8 +27,8 @@ SIZES = (128, 144, 160, 176, 192, 208)  # one photograph of each, so that size i
 
 
 def _shoot(scans: list[Path], number: int) -> list[tuple[Array, tuple[float, float]]]:
-    subject, rng = material(number, scans), np.random.default_rng([number, 2])
-    shots = [subject.shoot(rng, size) for size in SIZES]
+    source, rng = material(number, scans), np.random.default_rng([number, 2])
+    shots = [source.shoot(rng, size) for size in SIZES]
     return [(np.asarray(to_image(pixels)), (light.tilt, light.slant)) for pixels, light in shots]
 
 
@@ -42,7 +42,7 @@ def fit_ranges(options: Namespace) -> None:
     session = onnxruntime.InferenceSession(graph.float_graph(weights.read(options.model)))
     seen: dict[str, list[Array]] = {output.name: [] for output in session.get_outputs()}
     for pixels, _ in renders(options)[:1200:7]:
-        levels = to_levels(flatten(to_grey(pixels / np.float32(255)))).astype(np.float32)
+        levels = to_levels(normalise_illumination(to_grey(pixels / np.float32(255)))).astype(np.float32)
         tensors = session.run(None, {"grey": (levels[None, None] - graph.GREY_ZERO) / 255})
         for values, tensor in zip(seen.values(), tensors, strict=True):
             values.append(tensor.ravel()[::23].copy())
@@ -58,7 +58,7 @@ def network(model: Path | None) -> Network:
 
 def measure(model: Path | None, pixels: Array) -> tuple[Array, Array]:
     """An 8-bit picture's network features and polar spectrum."""
-    flat = flatten(to_grey(pixels / np.float32(255)))
+    flat = normalise_illumination(to_grey(pixels / np.float32(255)))
     return network(model).features(flat, [WHOLE]), polar_spectrum(flat)
 
 

@@ -15,12 +15,12 @@ from anylight.catalogue.scoring import Calibration, evidence
 from anylight.evaluation.selection import RIG
 from anylight.imaging.colour import to_linear
 from anylight.imaging.picture import Picture
-from anylight.methods.contract import Look, Method
+from anylight.methods.contract import Method, QueryRegion
 from anylight.methods.cooccurrence import Cooccurrence
 from anylight.methods.invariant import Invariant
 from anylight.methods.query import working_view
 from anylight.methods.reciprocal import Reciprocal
-from anylight.methods.views import Subject
+from anylight.methods.views import ViewSource
 from anylight.surface.camera import studio
 from anylight.surface.generate import log_uniform
 from anylight.surface.lights import Light
@@ -35,7 +35,7 @@ SIZES = (1, 3, 10, 30, 100, 300, 900)
 
 class Shots(NamedTuple):
     exemplar: Entry
-    queries: list[Look]
+    queries: list[QueryRegion]
     whole_set: Entry | None
 
 
@@ -44,34 +44,34 @@ def _methods(model: Path | None) -> list[Method]:
     return [Invariant(network(model), fitted.load("projection")), Reciprocal(), Cooccurrence()]
 
 
-def _entry(subject: Subject, method: Method, every: int = 1) -> Entry:
-    plans = [plan for plan in subject.plans() if plan.kind in method.kinds][::every]
-    return Entry.of([(plan, method.describe(subject.view(plan))) for plan in plans])
+def _entry(source: ViewSource, method: Method, every: int = 1) -> Entry:
+    specs = [spec for spec in source.specs() if spec.kind in method.kinds][::every]
+    return Entry.of([(spec, method.describe(source.view(spec))) for spec in specs])
 
 
-def _set_of(subject: Material, rng: np.random.Generator) -> Subject:
-    photos = [studio(subject.surface[:256, :256], light, rng) for light in RIG]
-    return Subject([Picture.of(photo) for photo in photos], RIG, recover(to_linear(np.stack(photos)), RIG))
+def _set_of(source: Material, rng: np.random.Generator) -> ViewSource:
+    photos = [studio(source.surface[:256, :256], light, rng) for light in RIG]
+    return ViewSource([Picture.of(photo) for photo in photos], RIG, recover(to_linear(np.stack(photos)), RIG))
 
 
 def _shoot(scans: list[Path], model: Path | None, number: int) -> dict[str, Shots]:
     """Materials that the projection has not seen. One query is hand-held; one is as careful as the exemplar."""
-    subject, rng = material(MATERIALS + number, scans), np.random.default_rng([number, 4])
+    source, rng = material(MATERIALS + number, scans), np.random.default_rng([number, 4])
 
     def careful(slants: tuple[float, float]) -> Array:
         top, left = rng.integers(120, size=2)
         light = Light(rng.uniform(0, 360), rng.uniform(*slants))
-        return studio(subject.surface[top : top + 200, left : left + 200], light, rng, gain=log_uniform(rng, 0.5, 1.2))
+        return studio(source.surface[top : top + 200, left : left + 200], light, rng, gain=log_uniform(rng, 0.5, 1.2))
 
     photo, queries = careful((35, 60)), []
     if number < CLASSES:
-        hand_held = subject.shoot(rng, int(rng.integers(144, 209)), log_uniform(rng, 0.8, 1.4))[0]
+        hand_held = source.shoot(rng, int(rng.integers(144, 209)), log_uniform(rng, 0.8, 1.4))[0]
         queries = [Picture.of(careful((25, 70))), Picture.of(hand_held)]
-    whole_set = _set_of(subject, rng) if number < SETS else None
+    whole_set = _set_of(source, rng) if number < SETS else None
     return {
         method.name: Shots(
-            _entry(Subject([Picture.of(photo)], []), method, 1 if number < CLASSES else 3),
-            [Look(query.region, 1, method.describe(working_view(query))) for query in queries],
+            _entry(ViewSource([Picture.of(photo)], []), method, 1 if number < CLASSES else 3),
+            [QueryRegion(query.region, 1, method.describe(working_view(query))) for query in queries],
             _entry(whole_set, method) if whole_set else None,
         )
         for method in _methods(model)
@@ -83,7 +83,7 @@ def _table(entries: list[Entry]) -> Entries:
     return Entries.of(vectors, notes, range(len(entries)), range(len(entries)), [len(e.vectors) for e in entries])
 
 
-def _by_class(fit: Calibration, look: Look, table: Entries, colour: bool) -> Array:
+def _by_class(fit: Calibration, look: QueryRegion, table: Entries, colour: bool) -> Array:
     rows, distances, _ = fit.nearest(look, table, colour)
     return distances[np.argsort(table.classes[rows])]
 

@@ -8,11 +8,11 @@ import numpy as np
 
 from anylight import fitted
 from anylight.arrays import Array
+from anylight.matching import blind
 from anylight.methods.spectrum import DIRECTIONS, RINGS
 from anylight.surface.camera import photograph
 from anylight.surface.lights import Light, angle_between
 from anylight.surface.render import Surface
-from anylight.tilt import blind
 from common import Adam, in_parallel, kept, ship
 from materials import material
 from projection import measure, measured

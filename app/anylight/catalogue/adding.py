@@ -4,31 +4,28 @@ import hashlib
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import PurePath
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 import sqlalchemy as sa
 
 from anylight.arrays import Array
 from anylight.catalogue import inputs
-from anylight.catalogue.capture import Files, Reading
+from anylight.catalogue.capture import Files
 from anylight.catalogue.core import Core
-from anylight.catalogue.results import AddedSample, Capture, Encoding, Image
-from anylight.errors import InvalidInputError, NotFoundError
+from anylight.catalogue.results import AddedSample, Capture, Encoding
+from anylight.catalogue.sets import check_order, set_files
+from anylight.errors import NotFoundError
 from anylight.imaging.colour import encode
 from anylight.imaging.upload import Source, Upload
-from anylight.methods.views import VIRTUAL, Kind, Plan, Subject
+from anylight.matching.references import ReferenceImages
+from anylight.methods.views import VIRTUAL, Kind, ViewSource, ViewSpec
 from anylight.store import records
 from anylight.store.tables import samples
-from anylight.surface.checks import check_lights
-from anylight.surface.lightfile import lights_for
-from anylight.surface.lights import Light
-from anylight.tilt.relief import Relief
 from anylight.timing import stage
 
 THUMBNAIL = 384
 Metadata = str | Mapping[str, Any] | None
-ASSUMED = "No lights were given, so tilts 0, 90, 180 and 270 at slant 45 were assumed, in upload order."
 KEPT = (
     "These files are sample {} already, which keeps its tags, metadata and lights. "
     "Edit it on the page or over HTTP; to change its lights, delete it there and add it again."
@@ -42,43 +39,14 @@ def _lit(capture: Capture) -> object:
     return lights, capture.lights_assumed, capture.encoding
 
 
-def _thumbnail(subject: Subject) -> Array:
+def _thumbnail(source: ViewSource) -> Array:
     """A set's photographs are often dark or raking, so it is shown relit, and brightened if need be."""
-    if not subject.recovery:
-        return subject.photos[0].fitted(THUMBNAIL)
-    region, shape = subject.region, subject.recovery.reliable.shape
+    if not source.recovery:
+        return source.photos[0].fitted(THUMBNAIL)
+    region, shape = source.region, source.recovery.reliable.shape
     scale = min(THUMBNAIL, max(shape)) / max(region.width, region.height)
-    pixels = subject.view(Plan(Kind.RELIT, *region, scale, **VIRTUAL[1]._asdict())).pixels
+    pixels = source.view(ViewSpec(Kind.RELIT, *region, scale, **VIRTUAL[1]._asdict())).pixels
     return np.asarray(pixels * max(1, 0.3 / (pixels.mean() + 1e-6)))
-
-
-def _set_lights(
-    uploads: Sequence[Upload], tilts: Sequence[float], slants: Sequence[float], file: Source | None
-) -> tuple[list[Light], list[str]]:
-    count = len(uploads)
-    if file is not None:
-        if len(tilts) or len(slants):
-            raise InvalidInputError("Give either a lights file or tilts and slants, not both.")
-        return lights_for([upload.filename for upload in uploads], Upload.of(file))
-    if count == 4 and not len(tilts) and not len(slants):
-        return [Light(tilt, 45) for tilt in (0, 90, 180, 270)], [ASSUMED]
-    if len(tilts) != count or len(slants) not in (1, count):
-        raise InvalidInputError(
-            f"There are {count} images, {len(tilts)} tilts and {len(slants)} slants. "
-            "Give a tilt for each image, and one slant for all or one for each; or a lights file."
-        )
-    pairs = zip(tilts, list(slants) * count, strict=False)
-    return [Light(inputs.tilt(tilt) or 0, inputs.slant(slant) or 0) for tilt, slant in pairs], []
-
-
-def _check_order(reading: Reading) -> None:
-    if better := reading.better_lights:
-        tilts, slants = (",".join(f"{angle:.4g}" for angle in angles) for angles in zip(*better, strict=True))
-        raise InvalidInputError(
-            "These lights do not fit these images: the files seem shuffled, or an axis is mirrored. "
-            f"The slopes make a true surface with tilts={tilts} and slants={slants} in upload order "
-            "(or with each tilt turned by 180). Check the rig and send those."
-        )
 
 
 class Adding(Core):
@@ -94,7 +62,7 @@ class Adding(Core):
         metadata: Metadata = None,
     ) -> AddedSample:
         """Add one photograph. Without a label it gets a class of its own, named after its file."""
-        files = self._files("exemplar", [Upload.of(image)], crop)
+        files = Files.of("exemplar", [Upload.of(image)], crop, self.settings)
         files.capture.images[0].tilt, files.capture.images[0].slant = inputs.tilt(tilt), inputs.slant(slant)
         return self._add(files, label, tags, metadata, [])
 
@@ -112,33 +80,8 @@ class Adding(Core):
         metadata: Metadata = None,
     ) -> AddedSample:
         """Add three or more registered photographs, with their lights as angles or as an `.lp` file."""
-        if not 3 <= len(images) <= self.settings.max_set_images:
-            raise InvalidInputError(f"A set takes from 3 to {self.settings.max_set_images} images, not {len(images)}.")
-        if encoding not in get_args(Encoding):
-            raise InvalidInputError("The encoding must be srgb or linear.")
-        uploads = [Upload.of(image) for image in images]
-        directions, warnings = _set_lights(uploads, tilts, slants, lights)
-        check_lights(directions)
-        files = self._files("set", uploads, crop, encoding=encoding, lights_assumed=ASSUMED in warnings)
-        first = files.headers[0]
-        for image, header, light in zip(files.capture.images, files.headers, directions, strict=True):
-            image.tilt, image.slant = round(light.tilt, 3), round(light.slant, 3)
-            if sorted((header.width, header.height)) != sorted((first.width, first.height)):
-                raise InvalidInputError(
-                    f"The images differ in size: {image.filename} is {header.width} by {header.height} and "
-                    f"{uploads[0].filename} is {first.width} by {first.height}. Send the shots as they were taken."
-                )
+        files, warnings = set_files(images, tilts, slants, lights, encoding, crop, self.settings)
         return self._add(files, label, tags, metadata, warnings)
-
-    def _files(self, kind: Any, uploads: Sequence[Upload], crop: inputs.Crop, **more: Any) -> Files:
-        box, headers = inputs.crop(crop), [self._inspect(upload) for upload in uploads]
-        images = [
-            Image(filename=upload.filename, media_type=header.media_type, bytes=upload.size())
-            for upload, header in zip(uploads, headers, strict=True)
-        ]
-        return Files(
-            Capture(kind=kind, images=images, crop=list(box.whole()) if box else None, **more), uploads, headers
-        )
 
     def _add(
         self, files: Files, label: str | None, tags: inputs.Tags, metadata: Metadata, warnings: list[str]
@@ -167,9 +110,9 @@ class Adding(Core):
         with self.capacity.admit(files.memory()):
             with stage("read_sample"):
                 reading = files.read()
-            _check_order(reading)
-            write_derived = self._derive(reading.subject, capture)
-            capture.region, capture.fit = list(reading.subject.region.whole()), reading.fit
+            check_order(reading)
+            write_derived = self._derive(reading.source, capture)
+            capture.region, capture.fit = list(reading.source.region.whole()), reading.fit
             warnings += reading.warnings
             del reading
         stem = inputs.label(
@@ -198,12 +141,12 @@ class Adding(Core):
             sample = self._sample(records.sample(connection, sample_id))
         return AddedSample(**dict(sample), created=True, warnings=warnings)
 
-    def _derive(self, subject: Subject, capture: Capture) -> Callable[[sa.Connection, int], None]:
+    def _derive(self, source: ViewSource, capture: Capture) -> Callable[[sa.Connection, int], None]:
         """Make all that can be made again from the originals, before any transaction; give what writes it."""
-        entries = self._describe(subject, self.methods.values())
-        files = {"thumbnail": encode(_thumbnail(subject), "JPEG")}
-        if subject.lights:
-            files["relief"] = Relief.of(subject, capture.lights_assumed).to_bytes()
+        entries = self._describe(source, self.methods.values())
+        files = {"thumbnail": encode(_thumbnail(source), "JPEG")}
+        if source.lights:
+            files["relief"] = ReferenceImages.of(source, capture.lights_assumed).to_bytes()
 
         def write(connection: sa.Connection, sample_id: int) -> None:
             for name, data in files.items():
@@ -227,8 +170,8 @@ class Adding(Core):
         with suppress(NotFoundError), ExitStack() as closing:  # it may be deleted meanwhile
             files = self._stored_files(self.sample(sample_id), sample_id, closing)
             with self.capacity.admit(min(files.memory(), self.settings.memory_mb << 20)):
-                subject = files.read().subject
-                write_derived = self._derive(subject, files.capture)
+                source = files.read().source
+                write_derived = self._derive(source, files.capture)
             with self.database.write(f"sample {sample_id}") as connection:
                 records.sample(connection, sample_id)
                 write_derived(connection, sample_id)

@@ -1,23 +1,25 @@
-"""From a sample's files to the subject that views are made of."""
+"""From a sample's files to the source that views are made of."""
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from anylight.arrays import Array
-from anylight.catalogue.results import Capture, Fit
+from anylight.catalogue import inputs
+from anylight.catalogue.results import Capture, Fit, Image
 from anylight.errors import InvalidInputError, about
 from anylight.imaging import decode
 from anylight.imaging.box import Box
 from anylight.imaging.colour import to_grey, to_linear
 from anylight.imaging.filters import centre, resized
-from anylight.imaging.header import Header
+from anylight.imaging.header import Header, inspect
 from anylight.imaging.picture import Picture
 from anylight.imaging.upload import Upload
 from anylight.methods.query import check_not_blank, prepare, working_view
-from anylight.methods.views import Subject
+from anylight.methods.views import ViewSource
+from anylight.settings import Settings
 from anylight.surface.checks import better_lights, repeated
 from anylight.surface.lights import Light
 from anylight.surface.stereo import recover
@@ -27,8 +29,13 @@ MODEL_SIDE = 1024  # the long side of the surface that views are rendered from
 MOST_READINGS = 24e6  # images times pixels that photometric stereo takes at once
 
 
+def header_of(upload: Upload, settings: Settings) -> Header:
+    with about(upload.filename):
+        return inspect(upload, settings)
+
+
 class Reading(NamedTuple):
-    subject: Subject
+    source: ViewSource
     fit: Fit | None = None
     warnings: Sequence[str] = ()
     better_lights: list[Light] | None = None
@@ -41,6 +48,16 @@ class Files(NamedTuple):
     uploads: Sequence[Upload]
     headers: Sequence[Header]
     model_side: int = MODEL_SIDE
+
+    @classmethod
+    def of(cls, kind: Any, uploads: Sequence[Upload], crop: inputs.Crop, settings: Settings, **more: Any) -> "Files":
+        """Read the headers of new files. `more` holds further fields of the capture."""
+        box, headers = inputs.crop(crop), [header_of(upload, settings) for upload in uploads]
+        images = [
+            Image(filename=upload.filename, media_type=header.media_type, bytes=upload.size())
+            for upload, header in zip(uploads, headers, strict=True)
+        ]
+        return cls(Capture(kind=kind, images=images, crop=list(box.whole()) if box else None, **more), uploads, headers)
 
     @property
     def crop(self) -> Box | None:
@@ -76,7 +93,7 @@ class Files(NamedTuple):
             return self._read_set()
         picture, _ = self._decode(0, self._side)
         with about(self.uploads[0].filename):
-            return Reading(Subject([prepare(picture)[0]], self.lights))
+            return Reading(ViewSource([prepare(picture)[0]], self.lights))
 
     def _decode(self, n: int, side: int, orientation: int | None = None) -> tuple[Picture, int]:
         upload, linear = self.uploads[n], self.capture.encoding == "linear"
@@ -122,7 +139,7 @@ class Files(NamedTuple):
                 "The surface model fits poorly. The sample may be flat or glossy; or check the lights, "
                 "the encoding, and that nothing moved between shots."
             )
-        return Reading(Subject(photos, [lights[n] for n in shown], recovery), fit, warnings, better)
+        return Reading(ViewSource(photos, [lights[n] for n in shown], recovery), fit, warnings, better)
 
 
 def _spread(lights: Sequence[Light]) -> list[int]:

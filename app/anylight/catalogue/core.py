@@ -27,7 +27,7 @@ from anylight.methods.cooccurrence import Cooccurrence
 from anylight.methods.invariant import Invariant
 from anylight.methods.network import Network
 from anylight.methods.reciprocal import Reciprocal
-from anylight.methods.views import Plan, Subject
+from anylight.methods.views import ViewSource, ViewSpec
 from anylight.settings import Settings
 from anylight.store import records
 from anylight.store.database import Database
@@ -84,16 +84,16 @@ class Core:
         with about(upload.filename):
             return inspect(upload, self.settings)
 
-    def _describe(self, subject: Subject, methods: Iterable[Method]) -> dict[Method, Entry]:
+    def _describe(self, source: ViewSource, methods: Iterable[Method]) -> dict[Method, Entry]:
         methods = list(methods)
 
-        def describe(plan: Plan) -> dict[Method, tuple[Plan, Description]]:
-            view = subject.view(plan)
-            return {method: (plan, method.describe(view)) for method in methods if plan.kind in method.kinds}
+        def describe(spec: ViewSpec) -> dict[Method, tuple[ViewSpec, Description]]:
+            view = source.view(spec)
+            return {method: (spec, method.describe(view)) for method in methods if spec.kind in method.kinds}
 
         with stage("describe_views"):
-            plans = [plan for plan in subject.plans() if any(plan.kind in method.kinds for method in methods)]
-            views = self.capacity.map(describe, plans)
+            specs = [spec for spec in source.specs() if any(spec.kind in method.kinds for method in methods)]
+            views = self.capacity.map(describe, specs)
         return {method: Entry.of([view[method] for view in views if method in view]) for method in methods}
 
     def _entries(self, connection: sa.Connection, ids: Sequence[int], method: Method) -> Entries:

@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from anylight.arrays import Array
-from anylight.methods.contract import Description, Look
-from anylight.methods.views import Plan
+from anylight.methods.contract import Description, QueryRegion
+from anylight.methods.views import ViewSpec
 
-# A note is the view's plan, the tilt of a query that matches, and the colour signature.
-PLAN, TILT, COLOUR = slice(0, len(Plan._fields)), len(Plan._fields), slice(len(Plan._fields) + 1, None)
-NOTE = len(Plan._fields) + 4
+# A note is the view's spec, the tilt of a query that matches, and the colour signature.
+PLAN, TILT, COLOUR = slice(0, len(ViewSpec._fields)), len(ViewSpec._fields), slice(len(ViewSpec._fields) + 1, None)
+NOTE = len(ViewSpec._fields) + 4
 
 
 class Entry(NamedTuple):
@@ -19,12 +19,12 @@ class Entry(NamedTuple):
     notes: Array
 
     @classmethod
-    def of(cls, described: Sequence[tuple[Plan, Description]]) -> "Entry":
+    def of(cls, described: Sequence[tuple[ViewSpec, Description]]) -> "Entry":
         # Views of much the same area share the photograph's colour: each chance to differ would favour impostors.
         photo, whole = described[0]
         notes = [
-            [*plan, tilt, *(whole if plan.width * plan.height > photo.width * photo.height / 4 else found).colour]
-            for plan, found in described
+            [*spec, tilt, *(whole if spec.width * spec.height > photo.width * photo.height / 4 else found).colour]
+            for spec, found in described
             for tilt in found.tilts
         ]
         return cls(np.concatenate([found.vectors for _, found in described]), np.array(notes, np.float32))
@@ -53,12 +53,12 @@ class Entries(NamedTuple):
         """That of the sample's photograph; its other views follow."""
         return int(np.argmax(self.samples == sample_id))
 
-    def plan(self, row: int) -> Plan:
-        return Plan(*self.notes[row, PLAN].tolist())
+    def spec(self, row: int) -> ViewSpec:
+        return ViewSpec(*self.notes[row, PLAN].tolist())
 
-    def first_look(self) -> Look:
+    def first_look(self) -> QueryRegion:
         """The first view in the table, which is a sample's photograph, as a query."""
         own = self.where((self.samples == self.samples[0]) & (self.notes[:, :7] == self.notes[0, :7]).all(axis=1))
-        return Look(
-            own.plan(0).box, own.plan(0).scale, Description(own.vectors, own.notes[:, TILT], own.notes[0, COLOUR])
+        return QueryRegion(
+            own.spec(0).box, own.spec(0).scale, Description(own.vectors, own.notes[:, TILT], own.notes[0, COLOUR])
         )

@@ -11,15 +11,15 @@ from anylight.catalogue.scoring import Ranking
 from anylight.imaging.box import Box
 from anylight.imaging.colour import to_grey, to_linear
 from anylight.imaging.picture import Picture
-from anylight.methods.contract import Look
+from anylight.matching import blind, side
+from anylight.matching.estimate import Estimate
+from anylight.matching.references import Overlap, ReferenceImages
+from anylight.matching.solve import solve_light
+from anylight.methods.contract import QueryRegion
 from anylight.methods.views import Kind
 from anylight.store import records
 from anylight.surface.lights import angle_between
 from anylight.surface.render import from_distance
-from anylight.tilt import blind, side
-from anylight.tilt.estimate import Estimate
-from anylight.tilt.relief import Overlap, Relief
-from anylight.tilt.solve import solve
 
 UNKNOWN = Estimate(None, 0)
 
@@ -34,14 +34,14 @@ def lighting(estimate: Estimate, place: Box | None = None) -> Lighting:
     )
 
 
-def from_method(look: Look, ranking: Ranking | None) -> Estimate:
+def from_method(look: QueryRegion, ranking: Ranking | None) -> Estimate:
     """What the method itself says: from the query alone, or from the vector that it met."""
     if look.description.cues is not None:
         return blind.estimate(look.description.cues)
     if not ranking or math.isnan(tilt := float(ranking.entries.notes[ranking.rows[0], TILT])):
         return UNKNOWN
     if len(look.description.tilts) == 1:  # the nearest view's light
-        return Estimate(tilt, 0.5) if ranking.entries.plan(ranking.rows[0]).kind == Kind.RELIT else UNKNOWN
+        return Estimate(tilt, 0.5) if ranking.entries.spec(ranking.rows[0]).kind == Kind.RELIT else UNKNOWN
     # Two pictures under one light are alike along any shared direction, so such a pair says nothing.
     apart = angle_between(tilt, look.description.tilts[ranking.own_row], 180)
     return Estimate(tilt, 0.6 * math.sin(math.radians(apart))) if apart else UNKNOWN
@@ -49,12 +49,12 @@ def from_method(look: Look, ranking: Ranking | None) -> Estimate:
 
 class Lit(Core):
     @cached_property
-    def _relief(self) -> Callable[[int], Relief | None]:
+    def _relief(self) -> Callable[[int], ReferenceImages | None]:
         @lru_cache(8)
-        def read(sample_id: int) -> Relief | None:
+        def read(sample_id: int) -> ReferenceImages | None:
             with self.database.read() as connection:
                 data = b"".join(records.read_file(connection, sample_id, "relief"))
-            return Relief.from_bytes(data) if data else None
+            return ReferenceImages.from_bytes(data) if data else None
 
         return read
 
@@ -64,7 +64,7 @@ class Lit(Core):
         own = ranking.entries.notes[ranking.entries.samples == sample_id]
         if not (own[:, 0] == Kind.RELIT).any() or not (relief := self._relief(sample_id)):
             return None
-        hint = None if position else ranking.look.scale / ranking.entries.plan(row).scale
+        hint = None if position else ranking.look.scale / ranking.entries.spec(row).scale
         return relief.locate(picture, hint)
 
     def _light(self, picture: Picture, ranking: Ranking, overlap: Overlap | None) -> Lighting:
@@ -72,7 +72,7 @@ class Lit(Core):
         row, look = ranking.rows[0], ranking.look
         sample_id, guess = ranking.sample(0), from_method(look, ranking)
         place = overlap.place if overlap else None
-        lit = not math.isnan(ranking.entries.plan(ranking.entries.first_row(sample_id)).tilt)
+        lit = not math.isnan(ranking.entries.spec(ranking.entries.first_row(sample_id)).tilt)
         if (
             not lit
             or not (overlap or ranking.verdict == "match")
@@ -80,12 +80,12 @@ class Lit(Core):
             or relief.assumed
         ):
             return lighting(guess, place)
-        if overlap and (solved := solve(overlap.query, overlap.photos, relief.lights)).confidence > 0.03:
+        if overlap and (solved := solve_light(overlap.query, overlap.photos, relief.lights)).confidence > 0.03:
             return lighting(solved, place)
         if guess.tilt is None or guess.confidence < 0.4:
             return lighting(guess, place)
         # Compare the two at the scale of the coarser.
-        zoom = ranking.entries.plan(row).scale / relief.scale
+        zoom = ranking.entries.spec(row).scale / relief.scale
         scale = look.scale / max(zoom, 1)
         query = to_linear(to_grey(picture.window(look.box.part(side.SIDE / scale, side.SIDE / scale), scale)))
         photos = [from_distance(photo[..., None], max(1 / zoom, 1))[..., 0] for photo in relief.photos]

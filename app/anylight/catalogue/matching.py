@@ -10,7 +10,7 @@ from anylight.catalogue.core import Core, calibration
 from anylight.catalogue.entries import Entries
 from anylight.catalogue.results import Match
 from anylight.catalogue.scoring import RIVALS, Calibration, Ranking, chance, squared_distances
-from anylight.methods.contract import Look, Method
+from anylight.methods.contract import Method, QueryRegion
 from anylight.store import records
 from anylight.timing import stage
 
@@ -19,7 +19,7 @@ MOST_HITS = 4096  # past this, only a want of `top_k` classes widens the list
 MOST_OF_A_CLASS = 32  # samples that are re-ranked
 
 
-def best_of(fit: Calibration, looks: Sequence[Look], entries: Entries, colour: bool) -> Ranking:
+def best_of(fit: Calibration, looks: Sequence[QueryRegion], entries: Entries, colour: bool) -> Ranking:
     """Of many looks, only the few that come nearest to anything are ranked in full."""
     if len(looks) > 3:
         near = squared_distances(np.concatenate([look.description.vectors[:1] for look in looks]), entries.vectors)
@@ -34,8 +34,8 @@ def _settled(rankings: Sequence[Ranking]) -> bool:
 
 
 def until_sure(
-    rounds: Iterable[list[Look]], rank: Callable[[list[Look]], Ranking | None]
-) -> tuple[Look, Ranking | None]:
+    rounds: Iterable[list[QueryRegion]], rank: Callable[[list[QueryRegion]], Ranking | None]
+) -> tuple[QueryRegion, Ranking | None]:
     """The look that decides, and its ranking; None if there is nothing to rank."""
     rankings: list[Ranking] = []
     remaining = iter(rounds)
@@ -66,7 +66,7 @@ class Matching(Core):
         self,
         connection: sa.Connection,
         method: Method,
-        looks: Sequence[Look],
+        looks: Sequence[QueryRegion],
         top_k: int,
         tags: Sequence[str] = (),
         colour: bool = True,

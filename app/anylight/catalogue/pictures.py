@@ -22,11 +22,11 @@ from anylight.errors import InvalidInputError, NotFoundError, about
 from anylight.imaging import decode
 from anylight.imaging.colour import encode, to_srgb
 from anylight.imaging.upload import Source, Upload
+from anylight.matching import blind
 from anylight.methods.reciprocal import derivative
-from anylight.methods.views import Kind, Plan, Subject, View
+from anylight.methods.views import Kind, View, ViewSource, ViewSpec
 from anylight.surface.lights import Light
 from anylight.surface.render import Surface, from_distance, render
-from anylight.tilt import blind
 
 MapName = Literal["normals", "albedo", "height"]
 LARGEST_MAP = 2048
@@ -42,11 +42,11 @@ def data_url(pixels: Array) -> str:
     return "data:image/jpeg;base64," + base64.b64encode(encode(pixels, "JPEG")).decode()
 
 
-def _in_words(plan: Plan) -> str:
-    size = f"at {plan.scale:.0%} of its size"
-    if plan.kind == Kind.RELIT:
-        return f"the surface relit from tilt {plan.tilt:.0f}° and slant {plan.slant:.0f}°, {size}"
-    changes = {"out of focus": plan.blur, "under a lower light": plan.contrast != 1, "compressed": plan.quality}
+def _in_words(spec: ViewSpec) -> str:
+    size = f"at {spec.scale:.0%} of its size"
+    if spec.kind == Kind.RELIT:
+        return f"the surface relit from tilt {spec.tilt:.0f}° and slant {spec.slant:.0f}°, {size}"
+    changes = {"out of focus": spec.blur, "under a lower light": spec.contrast != 1, "compressed": spec.quality}
     change = "".join(f", as if {words}" for words, applies in changes.items() if applies)
     return f"the photograph {size}{change}"
 
@@ -60,18 +60,18 @@ class Pictures(Core):
         """An uploaded file, byte for byte. Close it after use."""
         return self._spool(sample_id, f"image{position}")
 
-    def _subject(self, sample_id: int, side: int = MODEL_SIDE) -> Subject:
+    def _source(self, sample_id: int, side: int = MODEL_SIDE) -> ViewSource:
         with ExitStack() as closing:
             files = self._stored_files(self.sample(sample_id), sample_id, closing)._replace(model_side=side)
             with self.capacity.admit(files.memory()):
-                return files.read().subject
+                return files.read().source
 
     @cached_property
     def _recent_surface(self) -> Callable[[int, int], Surface]:
         return lru_cache(2)(self._surface)
 
     def _surface(self, sample_id: int, size: int) -> Surface:
-        recovery = self._subject(sample_id, size).recovery
+        recovery = self._source(sample_id, size).recovery
         assert recovery
         return recovery.surface
 
@@ -116,22 +116,22 @@ class Pictures(Core):
     ) -> Explanation:
         """The query beside a match's view, and each filtered along the other's light."""
         header, box = self._inspect(upload := Upload.of(image)), inputs.crop(crop)
-        subject = self._subject(sample_id)
+        source = self._source(sample_id)
         with self.database.read() as connection:
             entries = self._entries(connection, [sample_id], self._method(method))
         if not 0 <= view < len(entries.notes):
             raise NotFoundError(f"Sample {sample_id} has no view {view}. Use the one that a search gave.")
         with self.capacity.admit(decode.memory(header, QUERY_SIDE, box), search=True):
-            query, seen = read_query(upload, header, box)[2], subject.view(entries.plan(view))
+            query, seen = read_query(upload, header, box)[2], source.view(entries.spec(view))
             return Explanation(
                 query=data_url(query.pixels),
                 view=data_url(seen.pixels),
                 query_filtered=data_url(_stretched(derivative(query.grey, self._tilt(seen)))),
                 view_filtered=data_url(_stretched(derivative(seen.grey, self._tilt(query)))),
-                description=_in_words(seen.plan),
+                description=_in_words(seen.spec),
             )
 
     def _tilt(self, view: View) -> float:
         cues = self.invariant.describe(view).cues
         assert cues is not None
-        return (blind.estimate(cues).tilt or 0) if math.isnan(view.plan.tilt) else view.plan.tilt
+        return (blind.estimate(cues).tilt or 0) if math.isnan(view.spec.tilt) else view.spec.tilt

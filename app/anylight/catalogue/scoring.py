@@ -10,7 +10,7 @@ from anylight.arrays import Array
 from anylight.catalogue.entries import COLOUR, Entries
 from anylight.catalogue.results import Verdict
 from anylight.imaging.colour import colour_cost
-from anylight.methods.contract import Look
+from anylight.methods.contract import QueryRegion
 
 COLOUR_WEIGHT = 1.15  # colour can multiply a distance by at most e to this power
 RIVALS = 4
@@ -21,7 +21,7 @@ MATCH = 0.7  # the score that is called a match, and that ends a search's looks
 class Ranking:
     """One look's nearest vector of each class, best first."""
 
-    look: Look
+    look: QueryRegion
     entries: Entries
     rows: Array
     distances: Array
@@ -85,14 +85,14 @@ class Calibration:
         """A sample with many views is near to more queries by chance alone."""
         return np.asarray((siblings / self.fit["usual_views"]) ** self.fit["view_power"], np.float32)
 
-    def background(self, look: Look, colour: bool) -> Array:
+    def background(self, look: QueryRegion, colour: bool) -> Array:
         near = squared_distances(look.description.vectors, self.fit["vectors"], self._squared).min(axis=0)
         near = np.minimum.reduceat(near, self.fit["starts"])
         if colour:
             near *= np.exp(COLOUR_WEIGHT * colour_cost(look.description.colour, self.fit["colours"]))
         return np.sort(near)
 
-    def nearest(self, look: Look, entries: Entries, colour: bool) -> tuple[Array, Array, int]:
+    def nearest(self, look: QueryRegion, entries: Entries, colour: bool) -> tuple[Array, Array, int]:
         """Each class's nearest row and its distance, best first; and the look's vector that met the best."""
         pairs = squared_distances(look.description.vectors, entries.vectors)
         near = pairs.min(axis=0) * self.handicap(entries.siblings)
@@ -105,7 +105,7 @@ class Calibration:
         rows = order[np.sort(np.unique(entries.classes[order], return_index=True)[1])]
         return rows, near[rows], int(pairs[:, rows[0]].argmin())
 
-    def rank(self, look: Look, entries: Entries, colour: bool) -> Ranking:
+    def rank(self, look: QueryRegion, entries: Entries, colour: bool) -> Ranking:
         colour = colour and not np.isnan(look.description.colour[0])
         rows, distances, own_row = self.nearest(look, entries, colour)
         colour = colour and not np.isnan(entries.notes[rows[0], COLOUR.start])

@@ -15,15 +15,15 @@ from anylight.imaging.colour import to_linear
 from anylight.imaging.header import Header
 from anylight.imaging.picture import Picture
 from anylight.imaging.upload import Source, Upload
+from anylight.matching.estimate import Estimate
+from anylight.matching.references import Overlap
 from anylight.methods import quality
 from anylight.methods.contract import Method
 from anylight.methods.query import prepare
 from anylight.methods.reciprocal import known_light_distance
-from anylight.methods.views import Subject, View
+from anylight.methods.views import View, ViewSource
 from anylight.store import records
 from anylight.surface.lights import Light
-from anylight.tilt.estimate import Estimate
-from anylight.tilt.relief import Overlap
 from anylight.timing import stage
 
 QUERY_SIDE = 360  # the least that is decoded: enough for a trimmed picture, and for a set's relief
@@ -151,7 +151,7 @@ class Searching(Matching, Lit):
         )
 
     def _against(self, method: Method, picture: Picture, view: View, other: Picture, colour: bool) -> Ranking:
-        entry = self._describe(Subject([other], []), [method])[method]
+        entry = self._describe(ViewSource([other], []), [method])[method]
         entries, fit = Entries.of(*entry, [1], [1], [len(entry.vectors)]), calibration(method.name)
         ranking = until_sure(method.looks(picture, view), lambda looks: best_of(fit, looks, entries, colour))[1]
         assert ranking

@@ -7,12 +7,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from anylight.catalogue import inputs, sheets
+from anylight.catalogue import inputs
 from anylight.catalogue.catalogue import Catalogue
 from anylight.catalogue.results import AddedSample
 from anylight.cli.output import note
 from anylight.errors import InvalidInputError
 from anylight.evaluation.run import in_threads
+from anylight.exchange import sheets
 from anylight.settings import Settings
 
 COLUMNS = ("file", "label", "tags", "tilt", "slant", "crop")

@@ -10,12 +10,12 @@ from tempfile import TemporaryDirectory
 
 from tqdm import tqdm
 
-from anylight.catalogue import sheets
 from anylight.catalogue.catalogue import Catalogue
 from anylight.catalogue.results import Lighting, SearchResult
 from anylight.cli.output import bring_up_to_date, existing, note, table
 from anylight.errors import InvalidInputError
 from anylight.evaluation.run import in_threads
+from anylight.exchange import sheets
 from anylight.settings import Settings
 
 COLUMNS = (

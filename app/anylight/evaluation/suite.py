@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from anylight.catalogue.sheets import pictures_in, read_sheet, visible
 from anylight.errors import InvalidInputError, about
+from anylight.exchange.sheets import pictures_in, read_sheet, visible
 from anylight.imaging.upload import Upload
 
 

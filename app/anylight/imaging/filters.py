@@ -25,7 +25,7 @@ def local_mean(plane: Array, cell: float) -> Array:
     return np.asarray(image.resize(grid, Image.Resampling.BILINEAR).resize(image.size, Image.Resampling.BILINEAR))
 
 
-def flatten(grey: Array, cell: float = 32) -> Array:
+def normalise_illumination(grey: Array, cell: float = 32) -> Array:
     """The picture over its local mean: about 1 everywhere, whatever the exposure, falloff or hot spot."""
     return np.asarray(grey / (local_mean(grey, cell) + 0.02 * grey.mean() + 1e-9))
 

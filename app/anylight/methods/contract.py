@@ -21,7 +21,7 @@ class Description(NamedTuple):
     cues: Array | None = None  # what the tilt estimator reads
 
 
-class Look(NamedTuple):
+class QueryRegion(NamedTuple):
     """One reading of a query: of a part of it, at some scale."""
 
     box: Box
@@ -40,6 +40,6 @@ class Method(ABC):
     @abstractmethod
     def describe(self, view: View) -> Description: ...
 
-    def looks(self, picture: Picture, view: View) -> Iterator[list[Look]]:
+    def looks(self, picture: Picture, view: View) -> Iterator[list[QueryRegion]]:
         """Rounds of looks at a query and its working view. A search stops asking once it is sure."""
-        yield [Look(view.plan.box, view.plan.scale, self.describe(view))]
+        yield [QueryRegion(view.spec.box, view.spec.scale, self.describe(view))]

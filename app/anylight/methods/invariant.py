@@ -8,10 +8,10 @@ import numpy as np
 from anylight.arrays import Array
 from anylight.imaging.box import WHOLE, Box
 from anylight.imaging.colour import signature
-from anylight.imaging.filters import centre, cut, flatten
+from anylight.imaging.filters import centre, cut, normalise_illumination
 from anylight.imaging.picture import Picture
 from anylight.methods import spectrum
-from anylight.methods.contract import Description, Look, Method
+from anylight.methods.contract import Description, Method, QueryRegion
 from anylight.methods.network import Network
 from anylight.methods.query import working_view
 from anylight.methods.views import WORKING_SIDE, Kind, View
@@ -56,25 +56,28 @@ class Invariant(Method):
 
     def _parts(self, view: View, parts: Sequence[Box] = (WHOLE,)) -> Iterator[Description]:
         """One pass of the network serves them all; the rest of each is done when it is asked for."""
-        flat = flatten(view.grey)
+        flat = normalise_illumination(view.grey)
         for part, features in zip(parts, self.network.features(flat, parts), strict=True):
             yield self._describe(cut(view.pixels, part), cut(flat, part), features[None])
 
     def describe(self, view: View) -> Description:
         return next(self._parts(view))
 
-    def looks(self, picture: Picture, view: View) -> Iterator[list[Look]]:
+    def looks(self, picture: Picture, view: View) -> Iterator[list[QueryRegion]]:
         """The middle; the whole; its tiles, for a swatch on a desk; and half size, for a close-up."""
-        box, scale, middle = view.plan.box, view.plan.scale, None
+        box, scale, middle = view.spec.box, view.spec.scale, None
         if max(view.grey.shape) > 1.15 * GLANCE:
-            middle = self.describe(View(view.plan, centre(view.pixels, GLANCE)))
-            yield [Look(box.part(GLANCE / scale, GLANCE / scale), scale, middle, doubt=2)]
+            middle = self.describe(View(view.spec, centre(view.pixels, GLANCE)))
+            yield [QueryRegion(box.part(GLANCE / scale, GLANCE / scale), scale, middle, doubt=2)]
         parts = self._parts(view, [WHOLE, *TILES])
         whole = next(parts)
         # The light is read from the middle, so that it does not depend on how sure the search was.
         cues = (middle or whole).cues
-        yield [Look(box, scale, whole._replace(cues=cues))]
+        yield [QueryRegion(box, scale, whole._replace(cues=cues))]
         if min(view.grey.shape) >= 128:
-            yield [Look(box.inner(tile), scale, found, TILES[tile]) for tile, found in zip(TILES, parts, strict=True)]
+            yield [
+                QueryRegion(box.inner(tile), scale, found, TILES[tile])
+                for tile, found in zip(TILES, parts, strict=True)
+            ]
             half = working_view(picture, WORKING_SIDE / 2)
-            yield [Look(half.plan.box, half.plan.scale, self.describe(half)._replace(cues=cues), doubt=1.5)]
+            yield [QueryRegion(half.spec.box, half.spec.scale, self.describe(half)._replace(cues=cues), doubt=1.5)]

@@ -44,7 +44,7 @@ class Network:
                 for threads in sorted({1, self._threads}):
                     options = onnxruntime.SessionOptions()
                     options.intra_op_num_threads = threads
-                    options.enable_mem_pattern = False  # it would keep a plan for every picture size
+                    options.enable_mem_pattern = False  # it would keep a spec for every picture size
                     options.add_session_config_entry("session.force_spinning_stop", "1")
                     self._sessions.append(onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"]))
         return self._sessions

@@ -4,7 +4,7 @@ from anylight.errors import InvalidInputError
 from anylight.imaging.box import WHOLE
 from anylight.imaging.picture import Picture
 from anylight.imaging.regions import without_margins
-from anylight.methods.views import WORKING_SIDE, Kind, Plan, View, working_scale
+from anylight.methods.views import WORKING_SIDE, Kind, View, ViewSpec, working_scale
 
 LONGEST = 2 * WORKING_SIDE
 
@@ -13,7 +13,7 @@ def working_view(picture: Picture, side: float = WORKING_SIDE) -> View:
     """The region, shrunk if larger to this short side. A long strip gives its middle."""
     scale = working_scale(picture.region) * side / WORKING_SIDE
     box = picture.region.part(LONGEST / scale, LONGEST / scale)
-    return View(Plan(Kind.PHOTO, *box, scale), picture.window(box, scale))
+    return View(ViewSpec(Kind.PHOTO, *box, scale), picture.window(box, scale))
 
 
 def check_not_blank(picture: Picture, view: View) -> None:
@@ -30,7 +30,7 @@ def check_not_blank(picture: Picture, view: View) -> None:
 def prepare(picture: Picture) -> tuple[Picture, View]:
     view = working_view(picture)
     if (part := without_margins(view.grey)) != WHOLE:
-        picture = picture.within(view.plan.box.inner(part))
+        picture = picture.within(view.spec.box.inner(part))
         view = working_view(picture)
     check_not_blank(picture, view)
     return picture, view

@@ -36,7 +36,7 @@ class Kind(IntEnum):
     RELIT = 3  # a render of the recovered surface
 
 
-class Plan(NamedTuple):
+class ViewSpec(NamedTuple):
     """All that is needed to make a view again. `scale` is view pixels per original pixel."""
 
     kind: int
@@ -59,7 +59,7 @@ class Plan(NamedTuple):
 
 @dataclass(frozen=True)
 class View:
-    plan: Plan
+    spec: ViewSpec
     pixels: Array  # sRGB
     reliable: Array | None = None
 
@@ -69,15 +69,15 @@ class View:
 
     @property
     def tilts(self) -> Array:
-        return np.array([self.plan.tilt])
+        return np.array([self.spec.tilt])
 
 
 def working_scale(region: Box) -> float:
     return min(1, WORKING_SIDE / region.short)
 
 
-def _plan(kind: Kind, region: Box, scale: float, side: int, place: Iterable[float] = (), **more: Any) -> Plan:
-    return Plan(kind, *region.part(side / scale, side / scale, *place), scale)._replace(**more)
+def _spec(kind: Kind, region: Box, scale: float, side: int, place: Iterable[float] = (), **more: Any) -> ViewSpec:
+    return ViewSpec(kind, *region.part(side / scale, side / scale, *place), scale)._replace(**more)
 
 
 def _steps(low: float, high: float) -> list[float]:
@@ -87,7 +87,7 @@ def _steps(low: float, high: float) -> list[float]:
 
 
 @dataclass(frozen=True)
-class Subject:
+class ViewSource:
     """A sample's photographs, with their lights where known, and for a set its surface over the same region."""
 
     photos: Sequence[Picture]
@@ -100,74 +100,74 @@ class Subject:
     def region(self) -> Box:
         return self.photos[0].region
 
-    def plans(self) -> list[Plan]:
+    def specs(self) -> list[ViewSpec]:
         region, native = self.region, self.photos[0].resolution
         working = working_scale(region)
         farther = [s for s in working * 2 ** (np.arange(-3, 0) / 4) if s * region.short >= MIN_SIDE]
         # Past its own resolution a photograph still serves queries taken from closer by.
         closest = max(1.7 * working, WORKING_SIDE / region.short)
         closer = _steps(working, native) + _steps(native, closest)
-        plans = [_plan(Kind.PHOTO, region, working, 288, photo=n, **self._light(n)) for n in range(len(self.photos))]
+        specs = [_spec(Kind.PHOTO, region, working, 288, photo=n, **self._light(n)) for n in range(len(self.photos))]
         relit_up_to = self.recovery.reliable.shape[1] / region.width if self.recovery else 0
         for n, scale in enumerate(farther + closer):
             own = math.isclose(scale, native)
             if scale > relit_up_to or own:
                 photo = n % len(self.photos)
                 side = 224 if scale <= native * 1.01 else 192
-                plans.append(
-                    _plan(Kind.PHOTO if own else Kind.ZOOM, region, scale, side, photo=photo, **self._light(photo))
+                specs.append(
+                    _spec(Kind.PHOTO if own else Kind.ZOOM, region, scale, side, photo=photo, **self._light(photo))
                 )
         if self.recovery:
-            return plans + self._relit([*farther, working, *_steps(working, relit_up_to)], SET_BUDGET - len(plans))
+            return specs + self._relit([*farther, working, *_steps(working, relit_up_to)], SET_BUDGET - len(specs))
         for scale in working * np.array([2, 2.83, 4]):
             if scale <= native * 1.1:  # a crop may come from anywhere
-                plans += [_plan(Kind.ZOOM, region, scale, 176, 0.15 + 0.7 * np.array(at)) for at in CORNERS]
+                specs += [_spec(Kind.ZOOM, region, scale, 176, 0.15 + 0.7 * np.array(at)) for at in CORNERS]
         return [
-            *plans,
-            _plan(Kind.GUESS, region, working, 208, contrast=1.8),
-            _plan(Kind.GUESS, region, working, 208, blur=1.8),
-            _plan(Kind.GUESS, region, working, 176, quality=25),
+            *specs,
+            _spec(Kind.GUESS, region, working, 208, contrast=1.8),
+            _spec(Kind.GUESS, region, working, 208, blur=1.8),
+            _spec(Kind.GUESS, region, working, 176, quality=25),
         ]
 
     def _light(self, photo: int) -> dict[str, Any]:
         return self.lights[photo]._asdict() if self.lights else {}
 
-    def _relit(self, scales: list[float], budget: int) -> list[Plan]:
+    def _relit(self, scales: list[float], budget: int) -> list[ViewSpec]:
         """The paper's four lights at every distance; then other lights, on other parts, while views are left."""
-        plans = [_plan(Kind.RELIT, self.region, s, 160, **light._asdict()) for s in scales for light in VIRTUAL]
+        specs = [_spec(Kind.RELIT, self.region, s, 160, **light._asdict()) for s in scales for light in VIRTUAL]
         places = cycle([*CORNERS, (0.5, 0.5)])
         for turn in range(len(OTHER_LIGHTS)):
             for n, scale in enumerate(reversed(scales)):
                 light = OTHER_LIGHTS[(turn + 3 * n) % len(OTHER_LIGHTS)]
-                plans.append(_plan(Kind.RELIT, self.region, scale, 160, next(places), **light._asdict()))
-        return plans[:budget]
+                specs.append(_spec(Kind.RELIT, self.region, scale, 160, next(places), **light._asdict()))
+        return specs[:budget]
 
-    def view(self, plan: Plan) -> View:
-        if plan.kind == Kind.RELIT:
-            return self._rendered(plan)
-        pixels = self.photos[int(plan.photo)].window(plan.box, plan.scale)
-        if plan.contrast != 1:  # a lower light deepens the shading, and shadows clip at black
+    def view(self, spec: ViewSpec) -> View:
+        if spec.kind == Kind.RELIT:
+            return self._rendered(spec)
+        pixels = self.photos[int(spec.photo)].window(spec.box, spec.scale)
+        if spec.contrast != 1:  # a lower light deepens the shading, and shadows clip at black
             linear = to_linear(pixels)
             shading = to_grey(linear)[..., None] + 1e-6
-            pixels = to_srgb(linear / shading * (shading.mean() + plan.contrast * (shading - shading.mean())))
-        if plan.blur:
-            pixels = ndimage.gaussian_filter(pixels, (plan.blur, plan.blur, 0))
-        if plan.quality:
-            pixels = through_jpeg(pixels, int(plan.quality))
-        return View(plan, pixels)
+            pixels = to_srgb(linear / shading * (shading.mean() + spec.contrast * (shading - shading.mean())))
+        if spec.blur:
+            pixels = ndimage.gaussian_filter(pixels, (spec.blur, spec.blur, 0))
+        if spec.quality:
+            pixels = through_jpeg(pixels, int(spec.quality))
+        return View(spec, pixels)
 
-    def _rendered(self, plan: Plan) -> View:
+    def _rendered(self, spec: ViewSpec) -> View:
         assert self.recovery
-        light, mask = Light(plan.tilt, plan.slant), self.recovery.reliable
+        light, mask = Light(spec.tilt, spec.slant), self.recovery.reliable
         with self._rendering:
             if light not in self._renders:
                 self._renders[light] = render(self.recovery.surface, light, ambient=0.03)
         scale = mask.shape[1] / self.region.width
-        moved = plan.box._replace(left=plan.left - self.region.left, top=plan.top - self.region.top)
+        moved = spec.box._replace(left=spec.left - self.region.left, top=spec.top - self.region.top)
         left, top, width, height = moved.scaled(scale, scale).whole()
         part = np.s_[top : top + height, left : left + width]
-        pixels = to_srgb(from_distance(self._renders[light][part], scale / plan.scale))
+        pixels = to_srgb(from_distance(self._renders[light][part], scale / spec.scale))
         if mask[part].mean() > 0.5:
-            trusted = from_distance(mask[part][..., None].astype(np.float32), scale / plan.scale)[..., 0]
-            return View(plan, pixels, trusted > 0.5)
-        return View(plan, pixels)
+            trusted = from_distance(mask[part][..., None].astype(np.float32), scale / spec.scale)[..., 0]
+            return View(spec, pixels, trusted > 0.5)
+        return View(spec, pixels)

@@ -11,11 +11,11 @@ import numpy as np
 from anylight.arrays import Array
 from anylight.imaging.box import Box
 from anylight.imaging.colour import colour_cost, signature, to_grey, to_image, to_linear
-from anylight.imaging.filters import cut, flatten, resized
+from anylight.imaging.filters import cut, normalise_illumination, resized
 from anylight.imaging.picture import Picture
-from anylight.methods.views import Subject
+from anylight.matching.registration import Finder, Place
+from anylight.methods.views import ViewSource
 from anylight.surface.lights import Light
-from anylight.tilt.place import Finder, Place
 
 SIDE = 512
 PROBE = 192  # the side of the query's middle that is looked for
@@ -32,7 +32,7 @@ class Overlap(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Relief:
+class ReferenceImages:
     levels: Array  # (photos, rows, columns), 8-bit sRGB grey
     colours: Array  # the photographs' mean, small, in 8-bit sRGB
     lights: list[Light]
@@ -40,11 +40,11 @@ class Relief:
     assumed: bool  # nobody stated the lights
 
     @classmethod
-    def of(cls, subject: Subject, assumed: bool) -> "Relief":
-        greys = [to_grey(photo.fitted(SIDE)) for photo in subject.photos]
+    def of(cls, source: ViewSource, assumed: bool) -> "ReferenceImages":
+        greys = [to_grey(photo.fitted(SIDE)) for photo in source.photos]
         levels = np.array([grey * (255 / max(grey.max(), 0.25)) + 0.5 for grey in greys], np.uint8)
-        colours = np.asarray(to_image(np.mean([photo.fitted(SIDE // 4) for photo in subject.photos], axis=0)))
-        return cls(levels, colours, list(subject.lights), subject.region, assumed)
+        colours = np.asarray(to_image(np.mean([photo.fitted(SIDE // 4) for photo in source.photos], axis=0)))
+        return cls(levels, colours, list(source.lights), source.region, assumed)
 
     def to_bytes(self) -> bytes:
         file = io.BytesIO()
@@ -54,7 +54,7 @@ class Relief:
         return file.getvalue()
 
     @classmethod
-    def from_bytes(cls, data: bytes) -> "Relief":
+    def from_bytes(cls, data: bytes) -> "ReferenceImages":
         arrays = np.load(io.BytesIO(data))
         return cls(
             arrays["levels"],
@@ -74,12 +74,12 @@ class Relief:
 
     @cached_property
     def _finder(self) -> Finder:
-        return Finder(np.stack([flatten(photo, 16) for photo in self.photos]))
+        return Finder(np.stack([normalise_illumination(photo, 16) for photo in self.photos]))
 
     @cached_property
     def _rough_finder(self) -> Finder:
         rows, columns = (extent // 2 for extent in self.levels.shape[1:])
-        return Finder(np.stack([flatten(resized(photo, rows, columns), 16) for photo in self.photos]))
+        return Finder(np.stack([normalise_illumination(resized(photo, rows, columns), 16) for photo in self.photos]))
 
     def _probe(self, query: Picture, zoom: float) -> Box:
         side = min(PROBE, *(0.8 * extent for extent in self.levels.shape[1:])) / (zoom * self.scale)
@@ -87,7 +87,9 @@ class Relief:
 
     def _find(self, query: Picture, zoom: float, rough: bool = False) -> Place:
         pixels = query.window(self._probe(query, zoom), zoom * self.scale / (1 + rough))
-        return (self._rough_finder if rough else self._finder).find(flatten(to_linear(to_grey(pixels)), 16))
+        return (self._rough_finder if rough else self._finder).find(
+            normalise_illumination(to_linear(to_grey(pixels)), 16)
+        )
 
     def _zooms(self, query: Picture, hint: float | None) -> Iterator[float]:
         """Sample pixels per query pixel worth trying: the same scale, the same frame, and the likeliest near a hint."""
@@ -97,20 +99,20 @@ class Relief:
             yield across
         if hint:
             tries = (hint * 1.06**step for step in range(-7, 8))
-            strength, zoom = max((self._find(query, zoom, rough=True).sureness, zoom) for zoom in tries)
+            strength, zoom = max((self._find(query, zoom, rough=True).light_peak_ratio, zoom) for zoom in tries)
             if strength > 1.1:
-                yield max(zoom * np.array([0.98, 1, 1.02]), key=lambda near: self._find(query, near).sureness)
+                yield max(zoom * np.array([0.98, 1, 1.02]), key=lambda near: self._find(query, near).light_peak_ratio)
 
     def locate(self, query: Picture, hint: float | None) -> Overlap | None:
         tried = []
         for zoom in self._zooms(query, hint):
             if query.region.short * zoom < 2 * self.region.short:
                 tried.append((found := self._find(query, zoom), zoom))
-                if found.strength >= CERTAIN:
+                if found.peak_ratio >= CERTAIN:
                     return self._overlap(query, zoom, found)
         if hint and tried:  # in the best class, any repeat of a pattern tells the light
-            found, zoom = max(tried, key=lambda each: each[0].sureness)
-            if found.sureness >= CERTAIN:
+            found, zoom = max(tried, key=lambda each: each[0].light_peak_ratio)
+            if found.light_peak_ratio >= CERTAIN:
                 return self._overlap(query, zoom, found)._replace(place=None)
         return None
 

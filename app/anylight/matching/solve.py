@@ -10,8 +10,8 @@ from scipy import ndimage
 
 from anylight.arrays import Array
 from anylight.imaging.filters import local_mean
+from anylight.matching.estimate import Estimate
 from anylight.surface.lights import Light
-from anylight.tilt.estimate import Estimate
 
 
 def _robust_fit(target: Array, planes: Array) -> tuple[Array, float]:
@@ -28,7 +28,7 @@ def _robust_fit(target: Array, planes: Array) -> tuple[Array, float]:
     return mix, float(misfit.mean()) + 1e-9
 
 
-def solve(query: Array, photos: Array, lights: Sequence[Light]) -> Estimate:
+def solve_light(query: Array, photos: Array, lights: Sequence[Light]) -> Estimate:
     """From registered grey pictures in linear light."""
     stack = np.concatenate([query[None], photos])
     stack = np.log(stack / (stack.mean(axis=(1, 2), keepdims=True) + 1e-9) + 0.1)

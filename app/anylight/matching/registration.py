@@ -12,8 +12,8 @@ from anylight.imaging.filters import local_mean
 class Place(NamedTuple):
     top: int
     left: int
-    strength: float  # the best place's fit over the best fit elsewhere
-    sureness: float  # the same, not counting places that would give the same light, as a pattern's repeats do
+    peak_ratio: float  # the best place's fit over the best fit elsewhere
+    light_peak_ratio: float  # the same, not counting places that would give the same light, as a pattern's repeats do
 
 
 def detail(planes: Array) -> Array:

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import ndimage
 
 from anylight.arrays import Array
-from anylight.imaging.filters import centre, flatten
+from anylight.imaging.filters import centre, normalise_illumination
 from anylight.surface.lights import gradient
 
 TILE, SIDE = 32, 224
@@ -17,7 +17,7 @@ TILE, SIDE = 32, 224
 
 def _odd_moments(grey: Array, tilt: float) -> Array:
     """(tiles, moments) of a picture in linear light."""
-    image, moments = np.sqrt(flatten(centre(grey, SIDE), 16)), []
+    image, moments = np.sqrt(normalise_illumination(centre(grey, SIDE), 16)), []
     cos, sin = float(np.cos(np.radians(tilt))), float(np.sin(np.radians(tilt)))
     rows, columns = (extent // TILE for extent in image.shape)
     for step in (1, 2, 4):

@@ -10,8 +10,8 @@ import numpy as np
 
 from anylight import fitted
 from anylight.arrays import Array
+from anylight.matching.estimate import Estimate
 from anylight.methods.spectrum import DIRECTIONS, RINGS
-from anylight.tilt.estimate import Estimate
 
 AXES = np.arange(DIRECTIONS) * 180 / DIRECTIONS
 _TURNED = (np.arange(DIRECTIONS)[:, None] + np.arange(DIRECTIONS)) % DIRECTIONS

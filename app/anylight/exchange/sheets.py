@@ -50,7 +50,7 @@ def _cells(text: str, start: int, delimiter: str) -> list[tuple[int, list[str]]]
     try:
         rows = [(start - 1 + reader.line_num, [cell.strip() for cell in row]) for row in reader]
     except csv.Error as error:
-        raise InvalidInputError(f"A cell cannot be read ({error}). Look for an unclosed quote.") from error
+        raise InvalidInputError(f"A cell cannot be read ({error}). QueryRegion for an unclosed quote.") from error
     if rows[-1][1]:  # it swallowed the empty lines that were put at the end
         line = rows[-2][0] + 1 if len(rows) > 1 else start
         raise InvalidInputError(f"Line {line} opens a quote that is never closed. Close it, or remove it.")
@@ -73,7 +73,7 @@ def read_sheet(path: Path, known: Sequence[str]) -> list[Row]:
         start, delimiter = _header_line(text)
         lines = _cells(text, start, delimiter)
         if not lines or "file" not in (names := [c.casefold() if c.casefold() in known else c for c in lines[0][1]]):
-            raise InvalidInputError("The headings cannot be read. Look for an unclosed quote.")
+            raise InvalidInputError("The headings cannot be read. QueryRegion for an unclosed quote.")
         if twice := [name for name in names if name and names.count(name) > 1]:
             raise InvalidInputError(f"Two columns are headed {twice[0]!r}. Rename or remove one.")
         for line, cells in lines:

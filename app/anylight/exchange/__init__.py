@@ -1,0 +1,1 @@
+"""Folders, manifests, sync and export."""

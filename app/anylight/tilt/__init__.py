@@ -1,1 +1,0 @@
-"""Estimators of a query's light."""
