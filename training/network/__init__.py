@@ -1,0 +1,1 @@
+"""Training and export of the `invariant` method's network. See docs/training.md."""
