@@ -60,9 +60,12 @@ class Service:
         self.kill()
 
     def peak_mb(self):
-        """The most memory that the main process has held (Linux)."""
-        status = Path(f"/proc/{self.process.pid}/status").read_text()
-        return int(status.split("VmHWM:")[1].split()[0]) // 1024
+        """The most memory that any one of its processes has held (Linux)."""
+        pid = self.process.pid
+        children = Path(f"/proc/{pid}/task/{pid}/children")
+        pids = [pid, *(children.read_text().split() if children.exists() else [])]
+        statuses = [Path(f"/proc/{each}/status").read_text() for each in pids]
+        return max(int(status.split("VmHWM:")[1].split()[0]) for status in statuses if "VmHWM:" in status) // 1024
 
 
 class Postgres:
@@ -83,9 +86,25 @@ class Postgres:
     def url(self, name):
         return f"postgresql://anylight@127.0.0.1:{self.port}/{name}"
 
-    def new_database(self):
+    def _execute(self, statement):
+        import psycopg  # an optional dependency
+
+        with psycopg.connect(self.url("postgres"), autocommit=True) as connection:
+            return connection.execute(statement).rowcount
+
+    def has_pgvector(self):
+        """Whether it has a pgvector that anylight can use."""
+        return (
+            self._execute(
+                "SELECT FROM pg_available_extensions "
+                "WHERE name = 'vector' AND string_to_array(default_version, '.')::int[] >= '{0,8}'"
+            )
+            > 0
+        )
+
+    def new_database(self, options=""):
         self.count += 1
-        self._run("createdb", f"--maintenance-db={self.url('postgres')}", f"catalogue{self.count}")
+        self._execute(f"CREATE DATABASE catalogue{self.count} {options}")
         return self.url(f"catalogue{self.count}")
 
     def start(self):

@@ -15,25 +15,38 @@ hypothesis_settings.load_profile("quick")
 # The developer's own catalogue and keys are none of the tests' business.
 for name in [name for name in os.environ if name.startswith("ANYLIGHT_") and name != "ANYLIGHT_MODEL"]:
     del os.environ[name]
+os.environ["ANYLIGHT_WORKERS"] = "1"  # whatever the machine, unless a test asks for more
+
+
+def lacking(reason):
+    """Skips the test, except in CI."""
+    (pytest.fail if os.environ.get("REQUIRE_ALL_TESTS") else pytest.skip)(reason)
 
 
 @pytest.fixture(scope="session")
 def tool():
-    """Finds a program on the PATH. Without it the test is skipped, except in CI."""
+    """Finds a program on the PATH, or skips the test."""
 
     def find(*names):
-        if not (path := next(filter(None, map(shutil.which, names)), None)):
-            (pytest.fail if os.environ.get("REQUIRE_ALL_TESTS") else pytest.skip)(f"`{names[0]}` is not on the PATH")
-        return path
+        return next(filter(None, map(shutil.which, names)), None) or lacking(f"`{names[0]}` is not on the PATH")
 
     return find
 
 
 @pytest.fixture(scope="session")
-def postgres(tool):
+def any_postgres(tool):
+    """A server that may lack pgvector."""
     tool("initdb")
+    tool("pg_ctl")
     with Postgres() as server:
         yield server
+
+
+@pytest.fixture(scope="session")
+def postgres(any_postgres):
+    if not any_postgres.has_pgvector():
+        lacking("the PostgreSQL on the PATH lacks pgvector 0.8 or later")
+    return any_postgres
 
 
 @pytest.fixture(params=["sqlite", "postgres"])

@@ -32,8 +32,12 @@ class DiskFullError(AnylightError):
     """The database has no room to grow."""
 
 
+class StorageError(AnylightError):
+    """The database is damaged or read-only. Trying again does not help."""
+
+
 class SetupError(AnylightError):
-    """The settings, the model or the database keep anylight from starting."""
+    """The settings or the database keep anylight from starting."""
 
 
 @contextmanager

@@ -37,6 +37,8 @@ class Access:
 
     def _refusal(self, scope: Scope) -> Response | None:
         headers, path = Headers(scope=scope), scope["path"].removeprefix(scope.get("root_path", ""))
+        state = scope.setdefault("state", {})
+        state["search_key"] = False
         if PUBLIC.fullmatch(path):
             return None
         if self._from_another_site(headers):
@@ -46,6 +48,7 @@ class Access:
         if self.full_key and secrets.compare_digest(offered, self.full_key):
             return None
         if self.search_key and secrets.compare_digest(offered, self.search_key):
+            state["search_key"] = True
             allowed = SEARCH_ONLY.fullmatch(f"{scope['method']} {path}")
             return None if allowed else problem(403, "This key may only search and see thumbnails. Use the API key.")
         if self.full_key is not None:

@@ -24,8 +24,7 @@ class Health(BaseModel):
 
 @router.get("/healthz", summary="Ready, or 503", openapi_extra={"security": []})
 def health(catalogue: OpenCatalogue) -> Health:
-    with catalogue.database.read() as connection:
-        connection.exec_driver_sql("SELECT 1")
+    catalogue.database.check()
     return Health(status="ready")
 
 
