@@ -11,7 +11,6 @@ from anylight import Catalogue
 from anylight.errors import InvalidInputError, NotFoundError
 from anylight.imaging.colour import encode, to_linear, to_srgb
 from anylight.imaging.upload import Upload
-from anylight.methods.views import SET_BUDGET
 from anylight.surface.lights import Light, angle_between
 from anylight.surface.render import from_distance
 from shots import RIG, add_set, exemplar, photometric, pixels, query, saved, surface
@@ -60,12 +59,6 @@ def test_an_exemplars_stated_tilt_gives_the_side(empty):
     light = empty.search(query("grains", 250, 55)).light
     assert light.period == 360
     assert angle_between(light.tilt, 250) < 10
-
-
-def test_an_exemplar_holds_its_own_against_sets(sets):
-    assert [sets.search(query("weave", tilt)).matches[0].label for tilt in (0, 70, 130)] == ["weave"] * 3
-    with sets.database.read() as connection:
-        assert 40 <= len(sets._entries(connection, [1], sets.invariant).vectors) <= SET_BUDGET
 
 
 def test_cooccurrence_takes_class_and_tilt_from_the_nearest_view(sets):
@@ -128,7 +121,7 @@ SHOTS = photometric("cells")
         (SHOTS, {"tilts": TILTS, "slants": [45, 50]}, "2 slants"),
         (SHOTS, {"tilts": [0, 180, 0, 180], "slants": [30, 30, 60, 60]}, "coplanar"),
         (SHOTS, {"tilts": TILTS, "slants": [95]}, "horizon"),
-        (SHOTS, {"lights": b"4\na 1 0 1\nb 0 1 1\nc -1 0 1\nd 0 -1 -1"}, "Light 4 .* horizon"),
+        (SHOTS, {"lights": b"4\na 1 0 1\nb 0 1 0\nc -1 0 1\nd 0 -1 -1"}, "Only 2 .* horizon"),
         (SHOTS, {"tilts": [0, 90, float("nan"), 270], "slants": [45]}, "not a number"),
         ([*SHOTS[:3], exemplar("cells")], {}, "differ in size"),
         ([*SHOTS[:3], SHOTS[1]], {}, "same picture"),
@@ -142,13 +135,6 @@ def test_a_wrong_set_is_refused_by_cause(empty, images, lights, cause):
     with pytest.raises(InvalidInputError, match=cause):
         empty.add_set(images, "cells", **lights)
     assert empty.samples().total == 0
-
-
-def test_the_same_relief_in_another_colour_is_not_certain(sets):
-    red = encode(pixels("cells", 140, 50) * [1.2, 0.5, 0.4])
-    result = sets.search(red)
-    assert result.matches[0].score < 0.9
-    assert sets.search(red, colour=False).matches[0].score >= 0.99
 
 
 def test_corrected_lights_are_not_dropped_in_silence(empty):

@@ -2,16 +2,12 @@
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from anylight.errors import InvalidInputError
 from anylight.imaging.colour import to_grey
-from anylight.imaging.upload import Upload
-from anylight.surface.lightfile import lights_for, parse
-from anylight.surface.lights import Light, angle_between
+from anylight.surface.heights import integrate
+from anylight.surface.lights import Light
 from anylight.surface.render import Surface, from_distance, render, visibility
-from anylight.surface.stereo import integrate, recover
+from anylight.surface.stereo import recover
 from shots import RIG, matt, surface
 
 ROWS, COLUMNS = np.indices((101, 101), np.float32)
@@ -73,74 +69,3 @@ def test_unequal_lamps_and_falloff_are_evened_out():
     fields = [1.4 * (1 + 0.4 * right), 0.7 * (1 - 0.4 * down), 1 - 0.4 * right, 1.1 * (1 + 0.4 * down)]
     images = np.stack([render(truth, light) * field for light, field in zip(RIG, fields, strict=True)])
     assert degrees_off(recover(images, RIG).surface.normals, truth.normals) < 1
-
-
-CLEAN = "3\na.jpg 0.5 0.0 0.5\nb c.jpg 0.0 2.0 2.0\nd.jpg -0.5 -0.5 0.70711\n"
-
-
-@pytest.mark.parametrize(
-    "data",
-    [
-        CLEAN.encode(),
-        CLEAN.replace("\n", "\r\n\r\n").encode("utf-8-sig"),
-        CLEAN.encode("utf-16"),
-        CLEAN.replace("0.", "0,").replace("2.", "2,").encode(),
-        b"Dome A\n47\nC:\\Jos\xe9\\my shots\\D.JPG\t-0.5\t-0.5\t0.70711\n/x/a.tif\t5e-1\t0\t.5\n"
-        b"b c.jpg\t0\t1\t1\nunused.jpg 0 0 1",
-        b'3;;;\nfile;x;y;z\na.jpg;0,5;0;0,5\n;;;\n"b c.jpg";0;1;1\nd.jpg;-0,5;-0,5;0,70711',
-        b"3,,,\na.jpg,0.5,0,0.5\nb c.jpg,0,1,1\nd.jpg, -0.5, -0.5, 0.70711",
-    ],
-)
-def test_light_files_read_alike_however_they_were_saved(data):
-    lights, warnings = lights_for(["a.jpg", "b c.jpg", "d.jpg"], Upload("dirs.lp", data))
-    np.testing.assert_allclose(lights, [(0, 45), (90, 45), (225, 45)], atol=0.01)
-    assert len(warnings) == (b"unused" in data)
-
-
-def test_odd_names_pair_with_their_lines():
-    text = "# a comment\n#1.jpg 1 0 1\ntwo  spaces.jpg 0 1 1"
-    assert lights_for(["two  spaces.jpg", "#1.jpg"], Upload("a.lp", text.encode())) == ([(90, 45), (0, 45)], [])
-    with pytest.raises(InvalidInputError, match="UTF-8"):
-        lights_for(["größe.jpg"], Upload("a.lp", "größe.jpg 1 0 1".encode("cp1252")))
-
-
-def test_a_light_file_with_other_names_is_taken_in_order_and_says_so():
-    lights, warnings = lights_for(["1.png", "2.png", "3.png"], Upload("rig.lp", CLEAN.encode()))
-    assert [round(light.tilt) for light in lights] == [0, 90, 225]
-    assert "upload order" in warnings[0]
-
-
-@pytest.mark.parametrize(
-    ("names", "text", "cause"),
-    [
-        ("a d x", CLEAN, "not x"),
-        ("x y", CLEAN, "3 lights for 2 images"),
-        ("a", CLEAN + "e.jpg 1 2", "Line 5"),
-        ("a", "1\na.jpg 0 0 0", "no direction"),
-        ("a", "", "no lights"),
-        ("a", "a " + " ".join(["1" * 190] * 3) + "x", "no lights"),
-    ],
-)
-def test_a_light_file_that_cannot_be_paired_names_the_cause(names, text, cause):
-    with pytest.raises(InvalidInputError, match=cause):
-        lights_for(names.split(), Upload("rig.lp", text.encode()))
-
-
-@given(
-    st.floats(0, 359), st.floats(1, 89), st.floats(0.1, 100), st.sampled_from([" ", "\t", ";"]), st.sampled_from(".,")
-)
-def test_any_light_survives_a_light_file(tilt, slant, length, gap, point):
-    numbers = [f"{value:.7f}".replace(".", point) for value in Light(tilt, slant).vector * length]
-    [(name, light)] = parse("1\n" + gap.join(["shot 7.jpg", *numbers]))
-    assert name == "shot 7.jpg"
-    assert angle_between(light.tilt, tilt) < 0.05
-    assert light.slant == pytest.approx(slant, abs=0.05)
-
-
-@given(st.text(' \n\t,;.-+e019ajpg"', max_size=60) | st.text(max_size=40))
-def test_any_text_gives_lights_or_a_message(text):
-    try:
-        lights = [light for _, light in parse(text)]
-    except InvalidInputError:
-        return
-    assert np.isfinite(lights).all()

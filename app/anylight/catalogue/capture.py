@@ -2,17 +2,18 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from anylight.arrays import Array
 from anylight.catalogue import inputs
-from anylight.catalogue.results import Capture, Fit, Image
+from anylight.catalogue.results import Capture, Encoding, Fit, Image
 from anylight.errors import InvalidInputError, about
 from anylight.imaging import decode
 from anylight.imaging.box import Box
-from anylight.imaging.colour import to_grey, to_linear
+from anylight.imaging.colour import to_grey, to_linear, to_srgb
 from anylight.imaging.filters import centre, resized
 from anylight.imaging.header import Header, inspect
 from anylight.imaging.picture import Picture
@@ -20,13 +21,28 @@ from anylight.imaging.upload import Upload
 from anylight.methods.query import check_not_blank, prepare, working_view
 from anylight.methods.views import ViewSource
 from anylight.settings import Settings
-from anylight.surface.checks import better_lights, repeated
+from anylight.surface.checks import check_lights, repeated
+from anylight.surface.encoding import encoding_of
+from anylight.surface.flatfield import corrected
 from anylight.surface.lights import Light
+from anylight.surface.order import better_lights
 from anylight.surface.stereo import recover
 
 KEPT_SIDE = 2048  # a photograph is halved once its short side is twice this
 MODEL_SIDE = 1024  # the long side of the surface that views are rendered from
-MOST_READINGS = 24e6  # images times pixels that photometric stereo takes at once
+MOST_READINGS = 24e6  # images times pixels of that surface
+UNLIMITED = Settings(max_upload_mb=1 << 30, max_megapixels=1 << 30, max_aspect=1 << 30)
+
+PICKED_LINEAR = "No encoding was given, and the images fit best as linear. If they are sRGB, give encoding=srgb."
+UNDECIDED = (
+    "No encoding was given and the images do not show it, so sRGB was assumed. "
+    "If the camera is linear, give encoding=linear: otherwise heights come out doubled."
+)
+OTHER_CURVE = "The images fit far better as {0} than as stated. Check the camera, and give encoding={0} if so."
+POOR_FIT = (
+    "The surface model fits poorly. The sample may be flat or glossy; or check the lights, "
+    "the encoding, and that nothing moved between shots."
+)
 
 
 def header_of(upload: Upload, settings: Settings) -> Header:
@@ -39,6 +55,13 @@ class Reading(NamedTuple):
     fit: Fit | None = None
     warnings: Sequence[str] = ()
     better_lights: list[Light] | None = None
+    encoding: Encoding = "srgb"  # as stated, or as picked
+
+    @property
+    def scale(self) -> float:
+        """Pixels of a set's surface per pixel of its originals."""
+        assert self.source.recovery
+        return float(self.source.recovery.reliable.shape[1] / self.source.region.width)
 
 
 class Files(NamedTuple):
@@ -47,7 +70,10 @@ class Files(NamedTuple):
     capture: Capture
     uploads: Sequence[Upload]
     headers: Sequence[Header]
-    model_side: int = MODEL_SIDE
+    model_side: int = MODEL_SIDE  # the most for a surface's long side; above the default, only the surface is read
+    cards: Sequence[Upload] = ()  # for each image, a blank card under the same lamp
+    pick_encoding: bool = False  # nobody stated it
+    memory_mb: int = UNLIMITED.memory_mb  # a surface above the default side is reduced to fit this
 
     @classmethod
     def of(cls, kind: Any, uploads: Sequence[Upload], crop: inputs.Crop, settings: Settings, **more: Any) -> "Files":
@@ -68,78 +94,174 @@ class Files(NamedTuple):
         known = [image for image in self.capture.images if image.tilt is not None]
         return [Light(image.tilt or 0, math.nan if image.slant is None else image.slant) for image in known]
 
-    def _model_scale(self, box: Box) -> float:
-        readings = box.width * box.height * len(self.uploads)
-        return min(1, self.model_side / max(box.width, box.height, 1), math.sqrt(MOST_READINGS / max(readings, 1)))
-
-    @property
-    def _side(self) -> int:
-        """Four deep photographs are held at once, and are four times the size of others."""
-        return KEPT_SIDE // 2 if self.capture.kind == "set" and self.headers[0].deep else KEPT_SIDE
-
     def memory(self) -> int:
-        decoding = max(decode.memory(header, self._side, self.crop) for header in self.headers)
+        """The most bytes that reading needs; up to the default `model_side`, making views of the result too."""
         if self.capture.kind == "exemplar":
-            return decoding + (24 << 20)
-        first = self.headers[0]
-        box = self.crop or Box(0, 0, first.width, first.height)
-        kept = 3 * decode.kept_pixels(first, self._side, self.crop) * (16 if first.deep else 5)
-        modelled = min(box.width * box.height, first.width * first.height) * self._model_scale(box) ** 2
-        renders = 144 if self.model_side <= MODEL_SIDE else 0
-        return int(decoding + kept + modelled * (20 * len(self.uploads) + 100 + renders))
+            return decode.memory(self.headers[0], KEPT_SIDE, self.crop) + (24 << 20)
+        return _Sizes.of(self).memory
 
     def read(self) -> Reading:
         if self.capture.kind == "set":
-            return self._read_set()
-        picture, _ = self._decode(0, self._side)
+            return _read_set(self)
+        picture, _ = self.decoded(self.uploads[0], self.headers[0], KEPT_SIDE)
         with about(self.uploads[0].filename):
-            return Reading(ViewSource([prepare(picture)[0]], self.lights))
+            return Reading(ViewSource([prepare(picture)[0]], self.lights), encoding=self.capture.encoding)
 
-    def _decode(self, n: int, side: int, orientation: int | None = None) -> tuple[Picture, int]:
-        upload, linear = self.uploads[n], self.capture.encoding == "linear"
+    def decoded(self, upload: Upload, header: Header, side: int, turn: int | None = None) -> tuple[Picture, int]:
         with about(upload.filename):
-            return decode.decode(upload, self.headers[n], side, self.crop, orientation=orientation, linear=linear)
+            linear = self.capture.encoding == "linear"
+            return decode.decode(upload, header, side, self.crop, orientation=turn, linear=linear)
 
-    def _registered(self, shown: Sequence[int]) -> tuple[list[Picture], Array, set[int]]:
-        """The `shown` photographs; all of them in linear light at the model's size; and their orientation tags."""
-        first, turn = self._decode(0, self._side)
-        region, scale = first.region, min(self._model_scale(first.region), first.resolution)
-        photos, tags = [], {turn}
-        images = np.empty((len(self.uploads), *first.window(region, scale).shape), np.float32)
-        for n, upload in enumerate(self.uploads):
-            # A camera that points down tags its shots at random, so the first tag turns them all.
-            side = self._side if n in shown else math.ceil(first.covers.short * scale)
-            picture, tag = self._decode(n, side, turn) if n else (first, turn)
+    def card_headers(self) -> list[Header]:
+        return [header_of(card, UNLIMITED) for card in self.cards]  # the limits applied when they were sent
+
+    def only(self, kept: Sequence[int]) -> "Files":
+        return self._replace(
+            capture=self.capture.model_copy(update={"images": [self.capture.images[n] for n in kept]}),
+            uploads=[self.uploads[n] for n in kept],
+            headers=[self.headers[n] for n in kept],
+            cards=[self.cards[n] for n in kept if self.cards],
+        )
+
+
+class _Sizes(NamedTuple):
+    """How large a set is read."""
+
+    scale: float  # of the surface
+    side: int  # the short side that the indexed photographs are decoded to
+    memory: int
+
+    @classmethod
+    def of(cls, files: Files) -> "_Sizes":
+        first, count, headers = files.headers[0], len(files.uploads), {*files.headers, *files.card_headers()}
+        box = files.crop or Box(0, 0, first.width, first.height)
+        area, deep = max(1, min(box.width * box.height, first.width * first.height)), any(h.deep for h in headers)
+        largest, kept_bytes = min(1, files.model_side / max(box.width, box.height, 1)), 16 if deep else 5
+
+        def sizes(scale: float, side: int, photos: int, surface_bytes: int) -> "_Sizes":
+            decoded = max(decode.kept_pixels(header, side, files.crop) for header in headers)
+            reading: float = max(decode.memory(header, side, files.crop) for header in headers)
+            if files.cards:
+                reading = max(reading, (kept_bytes + 24) * decoded) + kept_bytes * decoded
+            pixels = min(area * scale**2, decoded)
+            held = 6 * count * pixels + photos * kept_bytes * decoded + (48 + 3 * min(count, 64) << 20)
+            return cls(scale, side, int(held + max(reading, surface_bytes * pixels)))
+
+        if files.model_side <= MODEL_SIDE:
+            return sizes(min(largest, math.sqrt(MOST_READINGS / area / count)), KEPT_SIDE // (1 + deep), 4, 190)
+        scales = (min(largest, 1 / factor) for factor in (1, 1.5, *range(2, 17)))
+        options = [sizes(scale, max(1, int(box.short * scale)), 0, 46) for scale in scales]
+        return next((each for each in options if each.memory <= files.memory_mb << 20), options[-1])
+
+
+class _Stack(NamedTuple):
+    """A set's pictures in one frame."""
+
+    images: Array  # (lights, rows, columns, 3), in linear light at the surface's size
+    photos: list[Picture]  # those that `_spread` chooses
+    tags_differ: bool
+
+    @classmethod
+    def of(cls, files: Files) -> "_Stack":
+        """In a dome, a picture that shows nothing is left as zeros."""
+        sizes, shown, cards = _Sizes.of(files), _spread(files.lights), files.card_headers()
+        picture, turn = files.decoded(files.uploads[0], files.headers[0], sizes.side)
+        covers, region, scale = picture.covers, picture.region, min(sizes.scale, picture.resolution)
+        shape = (max(1, round(extent * scale)) for extent in (region.height, region.width))
+        images, photos, tags = np.zeros((len(files.uploads), *shape, 3), np.float16), [], {turn}
+        for n, upload in enumerate(files.uploads):
+            side = sizes.side if n in shown else min(sizes.side, math.ceil(covers.short * scale))
+            if n:  # a camera that points down tags its shots at random, so the first tag turns them all
+                del picture
+                picture, tag = files.decoded(upload, files.headers[n], side, turn)
+                tags.add(tag)
             with about(upload.filename):
-                if picture.covers != first.covers:
+                if picture.covers != covers:
                     raise InvalidInputError("It lies the other way round from the first image. Turn them alike.")
-                picture = picture.within(region)
-                check_not_blank(picture, working_view(picture))
-            tags.add(tag)
-            photos += [picture] if n in shown else []
-            images[n] = to_linear(picture.window(region, scale))
-        return photos, images, tags
+                try:
+                    check_not_blank(picture := picture.within(region), working_view(picture))
+                except InvalidInputError:
+                    if len(images) <= 4:
+                        raise
+                    continue
+            if cards:
+                card = files.decoded(files.cards[n], cards[n], side, turn)[0]
+                with about(files.cards[n].filename):
+                    picture = corrected(picture, card)
+                del card
+            _fill(images[n], picture, scale)
+            if n in shown:
+                photos.append(picture if files.model_side <= MODEL_SIDE else _small(picture))
+        return cls(images, photos, len(tags) > 1)
 
-    def _read_set(self) -> Reading:
-        lights, shown = self.lights, _spread(self.lights)
-        photos, images, tags = self._registered(shown)
-        step = max(1, min(images.shape[1:3]) // 400)
-        middles = (to_grey(centre(images[n], 256 * step)) for n in range(len(images)))
-        grey = np.stack([resized(middle, len(middle) // step, middle.shape[1] // step) for middle in middles])
-        if pair := repeated(grey, lights):
-            names = " and ".join(self.uploads[n].filename for n in pair)
-            raise InvalidInputError(f"{names} are the same picture. Give one for each light.")
-        recovery, (integrability, better) = recover(images, lights), better_lights(grey, lights)
-        fit = Fit(residual=recovery.residual, reliable=float(recovery.reliable.mean()), integrability=integrability)
-        warnings = []
-        if len(tags) > 1:
-            warnings.append("The images' orientation tags differ, so the first image's was used for all.")
-        if integrability < 0.7 or (recovery.residual or 0) > 0.08:
-            warnings.append(
-                "The surface model fits poorly. The sample may be flat or glossy; or check the lights, "
-                "the encoding, and that nothing moved between shots."
-            )
-        return Reading(ViewSource(photos, [lights[n] for n in shown], recovery), fit, warnings, better)
+    def unlit(self, lights: Sequence[Light]) -> list[int]:
+        """The pictures whose lamp did not fire: far darker than their slant explains."""
+        step = max(1, min(self.images.shape[1:3]) // 64)
+        means = self.images[:, ::step, ::step].mean(axis=(1, 2, 3), dtype=float)
+        levels = means / [light.vector[2] for light in lights]
+        # The lower quartile, since gloss makes many of a dome's pictures far brighter than the rest.
+        return [int(n) for n in np.flatnonzero(levels <= 0.04 * np.quantile(levels, 0.25, method="higher"))]
+
+    def middles(self, srgb: bool = False) -> Array:
+        """(lights, rows, columns), grey and at most 256 a side: enough to check the lights and the encoding by."""
+        step = min(4, max(1, min(self.images.shape[1:3]) // 400))
+        parts = (centre(image, 256 * step).astype(np.float32) for image in self.images)
+        greys = (to_grey(to_srgb(part) if srgb else part) for part in parts)
+        return np.stack([resized(grey, *(extent // step for extent in grey.shape)) for grey in greys])
+
+
+def _fill(image: Array, picture: Picture, scale: float) -> None:
+    """Write the picture's region into `image` in linear light, in strips that bound the memory."""
+    rows = len(image)
+    for top in range(0, rows, 128):
+        strip = picture.region.inner(Box(0, top / rows, 1, min(128, rows - top) / rows))
+        image[top : top + 128] = to_linear(picture.window(strip, scale))
+
+
+def _small(picture: Picture) -> Picture:
+    factor = math.ceil(max(picture.planes[0].size) / 512)
+    return replace(picture, planes=[plane.reduce(factor) for plane in picture.planes], _halves={})
+
+
+def _after(warnings: Sequence[str], reading: Reading) -> Reading:
+    return reading._replace(warnings=[*warnings, *reading.warnings])
+
+
+def _read_set(files: Files) -> Reading:
+    stack, lights, encoding = _Stack.of(files), files.lights, files.capture.encoding
+    names = [upload.filename for upload in files.uploads]
+    if unlit := stack.unlit(lights):
+        del stack
+        kept = [n for n in range(len(lights)) if n not in unlit]
+        if len(kept) < max(4, len(unlit)):
+            raise InvalidInputError(f"{names[unlit[0]]} is black or blank. Take it again with its lamp on.")
+        check_lights([lights[n] for n in kept])
+        rest = files.only(kept)._replace(memory_mb=(files.memory() >> 20) + 1)
+        return _after([f"{names[n]} was left out: it is black or blank." for n in unlit], _read_set(rest))
+    grey, warnings = stack.middles(), []
+    if pair := repeated(grey, lights):
+        raise InvalidInputError(f"{names[pair[0]]} and {names[pair[1]]} are the same picture. Give one for each light.")
+
+    # Linear cameras mostly write deep files, and other cameras mostly do not.
+    found, deep = encoding_of(stack.middles(encoding == "srgb"), lights), files.headers[0].deep
+    if files.pick_encoding and (found == "linear" or (deep and found == "probably linear")):
+        del stack
+        linear = files.capture.model_copy(update={"encoding": "linear"})
+        return _after([PICKED_LINEAR], _read_set(files._replace(capture=linear, pick_encoding=False)))
+    if files.pick_encoding and deep and found == "unknown":
+        warnings.append(UNDECIDED)
+    if found in ("srgb", "linear") and found != encoding:
+        warnings.append(OTHER_CURVE.format(found))
+
+    recovery, (integrability, better) = recover(stack.images, lights), better_lights(grey, lights)
+    fit = Fit(residual=recovery.residual, reliable=float(recovery.reliable.mean()), integrability=integrability)
+    if stack.tags_differ:
+        warnings.append("The images' orientation tags differ, so the first image's was used for all.")
+    # Among many lights, the readings that no matt surface explains are outvoted and do no harm.
+    if integrability < 0.68 or (len(lights) <= 5 and (recovery.residual or 0) > 0.08):
+        warnings.append(POOR_FIT)
+    source = ViewSource(stack.photos, [lights[n] for n in _spread(lights)], recovery)
+    return Reading(source, fit, warnings, better, encoding)
 
 
 def _spread(lights: Sequence[Light]) -> list[int]:

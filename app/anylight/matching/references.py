@@ -13,13 +13,12 @@ from anylight.imaging.box import Box
 from anylight.imaging.colour import colour_cost, signature, to_grey, to_image, to_linear
 from anylight.imaging.filters import cut, normalise_illumination, resized
 from anylight.imaging.picture import Picture
-from anylight.matching.registration import Finder, Place
+from anylight.matching.registration import CHANCE_AGREEMENT, CLEAR_PEAK, Finder, Place
 from anylight.methods.views import ViewSource
 from anylight.surface.lights import Light
 
 SIDE = 512
 PROBE = 192  # the side of the query's middle that is looked for
-CERTAIN = 2.2  # a place's strength; unrelated pictures stay under 1.5
 
 
 class Overlap(NamedTuple):
@@ -29,6 +28,7 @@ class Overlap(NamedTuple):
     query: Array  # in linear light, over what the two have in common
     photos: Array
     recoloured: bool  # the same relief in another colour, as in a range of tiles
+    log_odds: float  # that the query shows this very patch: from 0, as for a repeat of a pattern, to 10
 
 
 @dataclass(frozen=True)
@@ -108,12 +108,12 @@ class ReferenceImages:
         for zoom in self._zooms(query, hint):
             if query.region.short * zoom < 2 * self.region.short:
                 tried.append((found := self._find(query, zoom), zoom))
-                if found.peak_ratio >= CERTAIN:
+                if found.log_odds > 0:
                     return self._overlap(query, zoom, found)
         if hint and tried:  # in the best class, any repeat of a pattern tells the light
             found, zoom = max(tried, key=lambda each: each[0].light_peak_ratio)
-            if found.light_peak_ratio >= CERTAIN:
-                return self._overlap(query, zoom, found)._replace(place=None)
+            if found.light_peak_ratio >= CLEAR_PEAK and found.agreement > CHANCE_AGREEMENT:
+                return self._overlap(query, zoom, found)._replace(place=None, log_odds=0)
         return None
 
     def _overlap(self, query: Picture, zoom: float, found: Place) -> Overlap:
@@ -127,4 +127,4 @@ class ReferenceImages:
         place = Box(max(left, 0), max(top, 0), *shared.shape[::-1]).scaled(1 / columns, 1 / rows)
         known = signature(cut(self.colours, place) / np.float32(255))
         recoloured = bool(colour_cost(signature(pixels), known[None])[0] > 0.9)
-        return Overlap(self.region.inner(place), shared, photos, recoloured)
+        return Overlap(self.region.inner(place), shared, photos, recoloured, found.log_odds)

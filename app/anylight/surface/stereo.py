@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import fft
 
 from anylight.arrays import Array
 from anylight.imaging.colour import to_grey
-from anylight.surface.lights import Light, to_xy
+from anylight.surface.heights import integrate
+from anylight.surface.lights import Light
 from anylight.surface.readings import lobes, solve
 from anylight.surface.render import Surface
 
@@ -22,24 +22,23 @@ class Recovery:
     residual: float | None  # median misfit as a share of the albedo; three images leave none
 
 
-def _terms(shape: tuple[int, ...], step: int = 1) -> Array:
-    """A plane's terms at every `step`-th pixel, (3, pixels)."""
-    down, right = np.meshgrid(*(np.linspace(-1, 1, n, dtype=np.float32)[::step] for n in shape), indexing="ij")
-    return np.stack([down**0, down, right]).reshape(3, -1)
+def _terms(shape: tuple[int, ...], part: tuple[slice, slice]) -> Array:
+    """A plane's terms at the pixels of one part of the frame, (3, pixels)."""
+    axes = (np.linspace(-1, 1, n, dtype=np.float32)[some] for n, some in zip(shape, part, strict=True))
+    down, right = np.meshgrid(*axes, indexing="ij")
+    return np.stack([np.ones_like(down), down, right]).reshape(3, -1)
 
 
 def _smooth_fit(terms: Array, values: Array, weights: Array) -> Array:
     return np.linalg.solve((terms * weights) @ terms.T + 1e-6 * np.eye(3), (terms * weights) @ values)
 
 
-def lamp_fields(grey: Array, vectors: Array) -> Array:
-    """Each lamp's strength across the frame, (images, 3), as a plane in the logarithm.
+def _lamp_fields(readings: Array, terms: Array, vectors: Array) -> Array:
+    """Each lamp's strength across the frame, (images, 3), as a plane in the logarithm, from (images, pixels).
 
     It rests on the sample being flat as a whole: a tilted sample and a stronger lamp look alike.
     """
-    step = max(1, round(np.sqrt(grey[0].size / SAMPLED)))
-    readings, terms = grey[:, ::step, ::step].reshape(len(grey), -1), _terms(grey.shape[1:], step)
-    fields = np.zeros((len(grey), 3))
+    fields = np.zeros((len(readings), 3))
     fields[:, 0] = np.log(readings.mean(axis=1) / vectors[:, 2] + 1e-9)
     for _ in range(4):
         fields -= fields.mean(axis=0)
@@ -71,48 +70,52 @@ def _sheen(even: Array, vectors: Array) -> Array:
     return np.asarray(nnls(shapes.reshape(3, -1).T, (unexplained @ lit).ravel())[0], np.float32)
 
 
+def _gleam(even: Array, scaled: Array, sheen: Array, vectors: Array) -> Array:
+    return np.asarray(np.minimum(np.tensordot(sheen, lobes(scaled, vectors), 1), 0.5 * even))
+
+
+def relative_misfit(grey: Array, lights: Sequence[Light], glossy: bool = False) -> float:
+    """What a matt or `glossy` surface leaves unexplained of `grey`, (lights, rows, columns), over what it explains."""
+    vectors, step = np.stack([light.vector for light in lights]), max(1, round(np.sqrt(grey[0].size / 7000)))
+    readings, terms = grey[:, ::step, ::step].reshape(len(grey), -1), _terms(grey.shape[1:], np.s_[::step, ::step])
+    even = readings * np.exp(-_lamp_fields(readings, terms, vectors) @ terms)
+    scaled, _, misfit = solve(even, None, vectors)
+    if glossy:
+        scaled, _, misfit = solve(even - _gleam(even, scaled, _sheen(even, vectors), vectors), None, vectors)
+    slopes = np.hypot(scaled[0], scaled[1]) / np.linalg.norm(scaled, axis=0)
+    return float(np.median(np.abs(misfit)) / (np.median(slopes) + 1e-6)) + 1e-6
+
+
 def recover(images: Array, lights: Sequence[Light]) -> Recovery:
-    """From registered pictures in linear light, (images, rows, columns, 3)."""
+    """The surface that registered pictures show. `images` is (lights, rows, columns, 3), floats in linear light."""
     vectors, shape = np.stack([light.vector for light in lights]), images.shape[1:3]
-    grey = np.stack([to_grey(image.astype(np.float32, copy=False)) for image in images])
-    fields, terms = lamp_fields(grey, vectors), _terms(shape)
-    colours, readings = images.reshape(len(images), -1, 3), grey.reshape(len(images), -1)
-    normals, albedo = np.empty((2, readings.shape[1], 3), np.float32)
-    misfit = np.empty(readings.shape[1], np.float32)
-    step = max(1, readings.shape[1] // SAMPLED) | 1
-    sheen = _sheen(readings[:, ::step] * np.exp(-fields @ terms[:, ::step]), vectors)
-    block = max(1024, 65536 // len(images))  # pixels that stay in the processor's cache
-    for start in range(0, readings.shape[1], block):
-        part = slice(start, start + block)
-        evening = np.exp(-fields @ terms[:, part])
-        even, rgb = readings[:, part] * evening, np.moveaxis(colours[:, part], -1, 0) * evening
+
+    def pixels(part: tuple[slice, slice]) -> Array:
+        return images[:, part[0], part[1]].astype(np.float32).reshape(len(images), -1, 3)
+
+    step = max(1, round(np.sqrt(shape[0] * shape[1] / SAMPLED))) | 1
+    sample, terms = to_grey(pixels(np.s_[::step, ::step])), _terms(shape, np.s_[::step, ::step])
+    fields = _lamp_fields(sample, terms, vectors)
+    sheen = _sheen(sample * np.exp(-fields @ terms), vectors)
+    normals, albedo = np.empty((2, *shape, 3), np.float32)
+    reliable, misfits = np.empty(shape, bool), []
+    rows = max(1, 65536 // len(images) // shape[1])  # that stay in the processor's cache
+    for top in range(0, shape[0], rows):
+        part = np.s_[top : top + rows, :]
+        colours, evening = pixels(part), np.exp(-fields @ _terms(shape, part))
+        even, rgb = to_grey(colours) * evening, np.moveaxis(colours, -1, 0) * evening
         red, green, blue = rgb
         chroma = (np.abs(red - green) + np.abs(blue - green)) / (even + 0.1 * even.mean(axis=0) + 1e-6)
-        scaled, weights, misfit[part] = solve(even, chroma, vectors)
+        scaled, weights, misfit = solve(even, chroma, vectors)
         if sheen.any():
-            gleam = np.minimum(np.tensordot(sheen, lobes(scaled, vectors), 1), 0.5 * even)
+            gleam = _gleam(even, scaled, sheen, vectors)
             even, rgb = even - gleam, np.maximum(rgb - gleam, 0)
-            scaled, weights, misfit[part] = solve(even, chroma, vectors)
+            scaled, weights, misfit = solve(even, chroma, vectors)
         length = np.sqrt((scaled**2).sum(axis=0))
-        normals[part] = (scaled / length).T
         tint = np.stack([(channel * weights).sum(axis=0) for channel in rgb])
-        albedo[part] = (tint * (length / ((even * weights).sum(axis=0) + 1e-9))).T
-    normals = normals.reshape(*shape, 3)
-    return Recovery(
-        Surface(integrate(normals), albedo.reshape(*shape, 3), normals),
-        (misfit >= 0).reshape(shape),
-        float(np.median(np.abs(misfit[::7]))) if len(images) > 3 else None,
-    )
-
-
-def integrate(normals: Array) -> Array:
-    """The height, in pixels, whose slopes are nearest those of the normals: Poisson's equation by DCT."""
-    p, q = (-normals[..., axis] / normals[..., 2] for axis in (0, 1))
-    right, down = to_xy(q, p)  # the conversion is its own inverse
-    flow_down = np.pad((down[1:] + down[:-1]) / 2, ((1, 1), (0, 0)))
-    flow_right = np.pad((right[:, 1:] + right[:, :-1]) / 2, ((0, 0), (1, 1)))
-    rows, columns = (2 * np.cos(np.pi * np.arange(n) / n) - 2 for n in p.shape)
-    eigenvalues = (rows[:, None] + columns).astype(np.float32)
-    eigenvalues[0, 0] = np.inf
-    divergence = np.diff(flow_down, axis=0) + np.diff(flow_right, axis=1)
-    return np.asarray(fft.idctn(fft.dctn(divergence) / eigenvalues), np.float32)
+        normals[part] = (scaled / length).T.reshape(-1, shape[1], 3)
+        albedo[part] = (tint * (length / ((even * weights).sum(axis=0) + 1e-9))).T.reshape(-1, shape[1], 3)
+        reliable[part] = (misfit >= 0).reshape(-1, shape[1])
+        misfits.append(np.abs(misfit[::7]))
+    residual = float(np.median(np.concatenate(misfits))) if len(images) > 3 else None
+    return Recovery(Surface(integrate(normals, level=True), albedo, normals), reliable, residual)
