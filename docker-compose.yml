@@ -14,6 +14,7 @@ x-anylight: &anylight
 x-access: &access
   ANYLIGHT_API_KEY: ${ANYLIGHT_API_KEY:-}
   ANYLIGHT_SEARCH_KEY: ${ANYLIGHT_SEARCH_KEY:-}
+  ANYLIGHT_SEARCH_RATE: ${ANYLIGHT_SEARCH_RATE:-}
   ANYLIGHT_ALLOWED_ORIGINS: ${ANYLIGHT_ALLOWED_ORIGINS:-}
 
 services:
@@ -28,7 +29,7 @@ services:
     image: pgvector/pgvector:0.8.4-pg17
     restart: unless-stopped
     shm_size: 1gb
-    command: [postgres, -c, shared_buffers=1GB]
+    command: [postgres, -c, shared_buffers=1GB, -c, max_connections=400]
     environment:
       POSTGRES_USER: anylight
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:-}

@@ -15,5 +15,5 @@ ENV ANYLIGHT_HOST=0.0.0.0
 USER 10001
 VOLUME /data
 EXPOSE 8000
-HEALTHCHECK --interval=15s --start-period=60s CMD ["python", "-c", "import os, urllib.request as r; r.urlopen('http://127.0.0.1:%s/healthz' % os.environ.get('ANYLIGHT_PORT', 8000), timeout=5)"]
+HEALTHCHECK --interval=15s --start-period=60s CMD ["python", "-c", "import anylight, urllib.request as r; r.urlopen('http://127.0.0.1:%d/healthz' % anylight.Settings.load().port, timeout=5)"]
 CMD ["anylight", "serve"]

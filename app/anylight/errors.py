@@ -16,6 +16,10 @@ class TooLargeError(InvalidInputError):
     """Input is past a stated limit."""
 
 
+class StalledError(InvalidInputError):
+    """An upload stopped before its end."""
+
+
 class NotFoundError(AnylightError):
     """There is no such class, sample or picture."""
 

@@ -3,6 +3,8 @@
 from contextvars import ContextVar
 from dataclasses import dataclass
 
+from anylight.errors import UnavailableError
+
 BUSY = "The service is busy. Try again in a few seconds."
 
 
@@ -17,8 +19,9 @@ class Caller:
 CALLER: ContextVar[Caller | None] = ContextVar("caller", default=None)
 
 
-def caller_gone() -> bool:
-    return (caller := CALLER.get()) is not None and caller.gone
+def stop_if_abandoned() -> None:
+    if (caller := CALLER.get()) and caller.gone:
+        raise UnavailableError("The client hung up before its turn.")
 
 
 def seconds_left(max_wait_s: float) -> float:

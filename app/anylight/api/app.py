@@ -1,46 +1,29 @@
 """Put the service together."""
 
-import logging
+import math
 import threading
-from collections import deque
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.metadata import version
 from typing import Any
 
 from anyio import to_thread
-from fastapi import FastAPI
+from fastapi import Depends, FastAPI
 from fastapi.middleware.cors import CORSMiddleware
 from starlette.types import ASGIApp
 
-from anylight.api import keys, pictures, problems, records, site, uploads
+from anylight.api import bodies, keys, pictures, problems, records, site, uploads
 from anylight.api.access import Access
+from anylight.api.catch_up import catch_up
+from anylight.api.gate import Gate
 from anylight.api.observe import Observe
-from anylight.catalogue.capacity import LONGEST_QUEUE
 from anylight.catalogue.catalogue import Catalogue
-from anylight.errors import AnylightError, DiskFullError, UnavailableError
 from anylight.settings import Settings
 
-log = logging.getLogger(__name__)
 DESCRIPTION = """Find a material from one photograph under any light, and tell where the light came from.
 
 **Tilt** is in degrees anticlockwise from the right of the picture as displayed: 0 right, 90 top.
 **Slant** is in degrees from the camera axis. Errors are RFC 9457 problems."""
-
-
-def _catch_up(catalogue: Catalogue, stopping: threading.Event) -> None:
-    """After an upgrade, describe the old samples again while searches go on."""
-    waiting = deque(catalogue.outdated())
-    while waiting and not stopping.is_set():
-        if len(waiting) % 100 == 1:
-            log.info("Describing samples again: %d to go", len(waiting))
-        try:
-            catalogue.reindex(sample_id := waiting.popleft())
-        except (UnavailableError, DiskFullError):
-            waiting.append(sample_id)
-            stopping.wait(5)
-        except AnylightError as error:
-            log.warning("Sample %d was not described again: %s", sample_id, error)
 
 
 def _complete(schema: dict[str, Any]) -> None:
@@ -59,10 +42,10 @@ def create_app(catalogue: Catalogue | None = None) -> ASGIApp:
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        # Queued requests each hold a thread, and must leave some for /healthz.
-        to_thread.current_default_thread_limiter().total_tokens = 2 * (LONGEST_QUEUE + 2 * settings.threads) + 16
+        # `Gate` bounds the threads of each route. A common bound would let one route's queue hold up the others.
+        to_thread.current_default_thread_limiter().total_tokens = math.inf
         stopping = threading.Event()
-        (upgrade := threading.Thread(target=_catch_up, args=(served, stopping))).start()
+        (upgrade := threading.Thread(target=catch_up, args=(served, stopping))).start()
         yield
         stopping.set()
         upgrade.join()
@@ -75,6 +58,7 @@ def create_app(catalogue: Catalogue | None = None) -> ASGIApp:
         docs_url=None,
         redoc_url=None,
         lifespan=lifespan,
+        dependencies=[Depends(Gate(settings), scope="function")],
         responses=problems.RESPONSES,
         separate_input_output_schemas=False,
         generate_unique_id_function=lambda route: route.name,
@@ -88,13 +72,19 @@ def create_app(catalogue: Catalogue | None = None) -> ASGIApp:
     app.state.catalogue = served
     app.include_router(uploads.router, max_body_size=settings.max_upload_mb << 20)
     for router in (records.router, pictures.router, site.router):
-        app.include_router(router, max_body_size=settings.max_metadata_kb + 1024 << 10)
+        app.include_router(router, max_body_size=bodies.text_limit(settings))
     site.mount_assets(app)
     problems.install(app)
+    bodies.install(app, settings)
     app.add_middleware(Access, settings=settings, full_key=keys.full_key_digest(settings))
     if settings.allowed_origins:
-        origins = [origin.lower() for origin in settings.allowed_origins]
-        app.add_middleware(CORSMiddleware, allow_origins=origins, allow_methods=["*"], allow_headers=["*"])
+        app.add_middleware(
+            CORSMiddleware,
+            allow_origins=settings.allowed_origins,
+            allow_methods=["*"],
+            allow_headers=["*"],
+            expose_headers=["Retry-After"],
+        )
     generate = app.openapi
 
     def openapi() -> dict[str, Any]:

@@ -34,7 +34,7 @@ def full_key_digest(settings: Settings) -> str | None:
         return None
     if settings.database_url:
         raise SetupError("Replicas must share one key. Set ANYLIGHT_API_KEY, for example to `openssl rand -hex 24`.")
-    path = settings.data.expanduser() / FILE
+    path = settings.data / FILE
     if not path.exists():
         key = secrets.token_urlsafe(24)
         path.parent.mkdir(0o700, parents=True, exist_ok=True)

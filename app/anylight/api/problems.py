@@ -15,6 +15,7 @@ from anylight import errors
 
 MEDIA_TYPE = "application/problem+json"
 STATUS = {
+    errors.StalledError: 408,
     errors.TooLargeError: 413,
     errors.InvalidInputError: 422,
     errors.NotFoundError: 404,
@@ -27,12 +28,15 @@ MEANINGS = {
     401: "The key is missing or wrong",
     403: "This key or web site may not do that",
     404: "There is no such thing",
+    408: "The upload stalled",
     409: "The change clashes with what is stored",
     413: "The input is past a limit",
     422: "The input cannot be used",
-    503: "Busy: try again after `Retry-After` seconds",
+    429: "This client of the search key calls too often: try again after `Retry-After` seconds",
+    503: "Busy, or the database cannot be used: try again after `Retry-After` seconds",
     507: "The disk is full",
 }
+HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 408: {"Connection": "close"}, 503: {"Retry-After": "2"}}
 # As OpenAPI's `responses`. `model` would list the schema under the success's media type.
 RESPONSES: dict[int | str, dict[str, Any]] = {
     status: {"description": text, "content": {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}}
@@ -50,7 +54,7 @@ class Problem(BaseModel):
 
 
 def problem(status: int, detail: str, headers: dict[str, str] | None = None) -> JSONResponse:
-    headers = {**(headers or {}), **{401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "2"}}.get(status, {})}
+    headers = (headers or {}) | HEADERS.get(status, {})
     printable = detail.encode(errors="replace").decode()
     body = Problem(type="about:blank", title=HTTPStatus(status).phrase, status=status, detail=printable)
     return JSONResponse(body.model_dump(), status, headers, MEDIA_TYPE)
@@ -66,6 +70,8 @@ def _field_fault(fault: dict[str, Any]) -> str:
 
 
 async def _answer(request: Request, error: Exception) -> Response:
+    if isinstance(error, HTTPException) and isinstance(error.__cause__, errors.AnylightError):
+        error = error.__cause__  # FastAPI wraps whatever is raised while it reads a body
     if isinstance(error, RequestValidationError):
         sent, route = request.headers.get("content-type", ""), request.scope["route"]
         form = route.body_field and "multipart" in route.body_field.field_info.media_type
@@ -74,7 +80,10 @@ async def _answer(request: Request, error: Exception) -> Response:
         if route.body_field and not form and "json" not in sent:
             return problem(422, "Send JSON, with the header `Content-Type: application/json`.")
         return problem(422, " ".join(map(_field_fault, error.errors()[:5])))
-    if errno.ENOSPC in (getattr(error, "errno", 0), getattr(error.__cause__, "errno", 0)):
+    codes = (getattr(error, "errno", 0), getattr(error.__cause__, "errno", 0))
+    if errno.EMFILE in codes:
+        return problem(503, "The service has too many files open. Try again, or raise its `ulimit -n`.")
+    if errno.ENOSPC in codes:
         return problem(507, "The disk for temporary files is full. Nothing was stored. Free some space.")
     if isinstance(error, HTTPException) and error.status_code == 413:
         return Response(status_code=413)  # `Observe` words every refusal of a large body

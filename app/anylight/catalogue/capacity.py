@@ -1,86 +1,133 @@
 """The one owner of a process's cores and memory."""
 
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TypeVar
 
+from anylight import waiting
 from anylight.errors import TooLargeError, UnavailableError
 from anylight.settings import Settings
 from anylight.timing import stage
 
 SMALL = 48 << 20  # bytes: searches that need less have a lane of their own
 LONGEST_QUEUE = 48
+POLL_S = 0.2  # how often a queued job looks whether its client is still there
 T = TypeVar("T")
 U = TypeVar("U")
 
 
 @dataclass(eq=False)
-class _Ticket:
-    search: bool
+class _Job:
+    memory: int
+    started: threading.Event = field(default_factory=threading.Event)
+
+
+class _Lane:
+    """Runs jobs while it has free places and memory. Searches and other jobs queue apart, and take turns."""
+
+    def __init__(self, places: int, memory: int) -> None:
+        self._places, self._free, self._longest = places, memory, max(LONGEST_QUEUE, places)
+        self._lock = threading.Lock()
+        self._queues: dict[bool, deque[_Job]] = {True: deque(), False: deque()}
+        self._searches_next = True
+        self.jobs = 0  # running or queued
+
+    def enter(self, memory: int, search: bool, wait: float) -> None:
+        """Return when the job may run, within `wait` seconds. The caller must then `leave`."""
+        queue = self._queues[search]
+        with self._lock:
+            if len(queue) >= self._longest:
+                raise UnavailableError(waiting.BUSY)
+            self.jobs += 1
+            if self._places and memory <= self._free and not any(self._queues.values()):
+                self._take(memory, search)
+                return
+            queue.append(job := _Job(memory))
+            self._start_next()
+        deadline = time.monotonic() + wait
+        try:
+            while not job.started.wait(min(POLL_S, deadline - time.monotonic())):
+                waiting.stop_if_abandoned()
+                if time.monotonic() >= deadline:
+                    raise UnavailableError(waiting.BUSY)
+            waiting.stop_if_abandoned()
+        except BaseException:
+            with self._lock:
+                if not job.started.is_set():
+                    queue.remove(job)
+                    self.jobs -= 1
+                    self._start_next()
+                    raise
+            self.leave(memory)
+            raise
+
+    def leave(self, memory: int) -> None:
+        with self._lock:
+            self.jobs -= 1
+            self._places += 1
+            self._free += memory
+            self._start_next()
+
+    def _take(self, memory: int, search: bool) -> None:
+        self._searches_next = not search
+        self._places -= 1
+        self._free -= memory
+
+    def _start_next(self) -> None:
+        """No job passes the one whose turn it is, or a stream of small ones would starve a large one."""
+        while self._places and any(self._queues.values()):
+            search = self._searches_next if all(self._queues.values()) else bool(self._queues[True])
+            if self._queues[search][0].memory > self._free:
+                return
+            job = self._queues[search].popleft()
+            self._take(job.memory, search)
+            job.started.set()
 
 
 class Capacity:
-    """Two lanes, each as wide as the cores: one for small searches, and one where large searches go first."""
+    """Two lanes, each as wide as the cores: one for small searches, and one for all other work."""
 
     def __init__(self, settings: Settings) -> None:
-        self._settings, self._changed = settings, threading.Condition()
-        self._free = settings.memory_mb << 20
-        self._running = {"quick": 0, "heavy": 0, "spread": 0}
-        self._queues: dict[str, deque[_Ticket]] = {"quick": deque(), "heavy": deque()}
+        self._settings, self._budget = settings, settings.memory_mb << 20
+        self._quick = _Lane(settings.threads, max(SMALL, self._budget // 8))
+        self._heavy = _Lane(settings.threads, self._budget)
+        self._spreading = threading.Lock()
         self._pool = ThreadPoolExecutor(settings.threads, "views")
 
     def alone(self) -> bool:
-        return sum(self._running.values()) + sum(map(len, self._queues.values())) <= 1
+        """Whether the caller may use all the cores, as no other job wants them."""
+        return self._quick.jobs + self._heavy.jobs + self._spreading.locked() <= 1
 
     @contextmanager
     def admit(self, memory: int, search: bool = False) -> Iterator[None]:
-        if memory > self._settings.memory_mb << 20:
+        """Hold a core and `memory` bytes. Raises `UnavailableError` after `max_wait_s`, or if the client has gone."""
+        if memory > self._budget:
             raise TooLargeError(
                 f"Working on this needs {memory >> 20} MB, over the limit of {self._settings.memory_mb}. "
                 "Shrink it or save it as a baseline JPEG, or raise ANYLIGHT_MEMORY_MB."
             )
-        lane, memory = ("quick", 0) if search and memory < SMALL else ("heavy", memory)
-        queue, ticket = self._queues[lane], _Ticket(search)
-
-        def ready() -> bool:
-            return queue[0] is ticket and self._running[lane] < self._settings.threads and memory <= self._free
-
-        with stage("queue"), self._changed:
-            queue.insert(sum(waiting.search for waiting in queue) if search else len(queue), ticket)
-            try:
-                full = len(queue) > max(LONGEST_QUEUE, self._settings.threads)
-                if full or not self._changed.wait_for(ready, self._settings.max_wait_s):
-                    raise UnavailableError("The service is busy. Try again in a few seconds.")
-            finally:
-                queue.remove(ticket)
-                self._changed.notify_all()
-            self._running[lane] += 1
-            self._free -= memory
+        waiting.stop_if_abandoned()
+        lane = self._quick if search and memory < SMALL else self._heavy
+        with stage("queue"):
+            lane.enter(memory, search, waiting.seconds_left(self._settings.max_wait_s))
         try:
             yield
         finally:
-            self._release(lane, memory)
-
-    def _release(self, lane: str, memory: int = 0) -> None:
-        with self._changed:
-            self._running[lane] -= 1
-            self._free += memory
-            self._changed.notify_all()
+            lane.leave(memory)
 
     def map(self, work: Callable[[T], U], items: Sequence[T]) -> list[U]:
         """On all the cores, if no other job wants them."""
-        if not self.alone():
+        if not (self.alone() and self._spreading.acquire(blocking=False)):
             return [work(item) for item in items]
-        with self._changed:
-            self._running["spread"] += 1
         try:
             return list(self._pool.map(work, items))
         finally:
-            self._release("spread")
+            self._spreading.release()
 
     def close(self) -> None:
         self._pool.shutdown()

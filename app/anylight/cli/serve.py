@@ -5,7 +5,7 @@ import shlex
 import socket
 from argparse import Namespace
 from contextlib import closing
-from dataclasses import fields, replace
+from dataclasses import replace
 from tempfile import TemporaryDirectory
 from typing import Any
 
@@ -17,6 +17,10 @@ from anylight.methods import weights
 from anylight.settings import Settings, variable
 from anylight.store.database import Database
 
+# A proxy must be the first to close an idle connection, or it may send a request into one that is closing, and answer
+# 502. Caddy keeps them for 120 s by default.
+KEEP_ALIVE_S = 130
+MOST_WORKERS = 4  # by default, since each has its own index and memory budget
 LOGGING: dict[str, Any] = {
     "version": 1,
     "disable_existing_loggers": False,
@@ -37,7 +41,7 @@ def _check_ready(settings: Settings) -> None:
     try:
         family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
         socket.create_server((settings.host, settings.port), family=family).close()
-    except (OSError, OverflowError) as error:
+    except OSError as error:
         raise SetupError(
             f"Cannot listen on {settings.host}:{settings.port} ({error}). Choose another --port or --host."
         ) from error
@@ -46,13 +50,19 @@ def _check_ready(settings: Settings) -> None:
         keys.full_key_digest(settings)
 
 
-def serve(_: Namespace, settings: Settings, hint: str = "") -> None:
+def _share_cores(settings: Settings, threads_given: bool) -> Settings:
+    """Choose the numbers of workers and threads that the user did not."""
+    if threads_given:
+        return replace(settings, workers=settings.workers or 1)
+    # Python's global lock keeps a process to about two cores of searches.
+    workers = settings.workers or min(MOST_WORKERS, max(1, settings.threads // 2))
+    return replace(settings, workers=workers, threads=max(1, settings.threads // workers))
+
+
+def serve(options: Namespace, settings: Settings, hint: str = "") -> None:
     _check_ready(settings)
-    if "ANYLIGHT_THREADS" not in os.environ and settings.threads == Settings.threads:
-        settings = replace(settings, threads=max(1, settings.threads // settings.workers))
-    for setting in fields(settings):  # workers are new processes, and read their settings from here
-        value = getattr(settings, setting.name) or ""
-        os.environ[variable(setting.name)] = ",".join(value) if isinstance(value, tuple) else str(value)
+    settings = _share_cores(settings, "threads" in options.flags or bool(os.environ.get(variable("threads"))))
+    os.environ.update(settings.environment())  # workers are new processes, and read their settings from here
     print(f"Starting anylight at {_address(settings)} (API: /docs). Stop it with Ctrl+C.{hint}", flush=True)
     with TemporaryDirectory() as shared_metrics:
         if settings.workers > 1:
@@ -63,10 +73,12 @@ def serve(_: Namespace, settings: Settings, hint: str = "") -> None:
             host=settings.host,
             port=settings.port,
             workers=settings.workers,
-            root_path=settings.root_path.rstrip("/"),
+            root_path=settings.root_path,
+            forwarded_allow_ips=list(settings.trusted_proxies),
             log_config=LOGGING,
             access_log=False,
             server_header=False,
+            timeout_keep_alive=KEEP_ALIVE_S,
             timeout_graceful_shutdown=25,
             timeout_worker_healthcheck=60,
         )
@@ -77,7 +89,7 @@ def demo(options: Namespace, settings: Settings) -> None:
     from anylight.cli.demo import fill
 
     # Never the user's own catalogue, unless they name it.
-    settings = replace(settings, data=options.flags.get("data", settings.data / "demo").expanduser(), database_url="")
+    settings = replace(settings, data=options.flags.get("data", settings.data / "demo"), database_url="")
     _check_ready(settings)
     with Catalogue(settings=settings) as catalogue:
         query = shlex.quote(f"image=@{fill(catalogue) / 'denim.jpg'}")

@@ -32,7 +32,7 @@ log = logging.getLogger(__name__)
 class Database:
     def __init__(self, settings: Settings) -> None:
         """Open the catalogue that `settings` name, making it or upgrading it if need be."""
-        self.path = settings.data.expanduser() / FILE
+        self.path = settings.data / FILE
         self.embedded = not settings.database_url
         self._wait = settings.max_wait_s
         self._writers = threading.Semaphore(1 if self.embedded else POSTGRES_WRITERS)
