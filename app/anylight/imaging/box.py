@@ -51,6 +51,15 @@ class Box(NamedTuple):
         width, height = min(width, self.width), min(height, self.height)
         return Box(self.left + x * (self.width - width), self.top + y * (self.height - height), width, height)
 
+    def unturned(self, size: tuple[int, int], orientation: int) -> "Box":
+        """Where this box of a displayed picture of `size` lies in the pixels stored with that EXIF `orientation`."""
+        left, top, width, height = self
+        if orientation in (2, 3, 6, 7):
+            left = size[0] - left - width
+        if orientation in (3, 4, 7, 8):
+            top = size[1] - top - height
+        return Box(top, left, height, width) if orientation > 4 else Box(left, top, width, height)
+
     def check_crop(self, width: int, height: int) -> None:
         left, top, right, bottom = self.corners
         if not (left >= 0 and top >= 0 and right <= width and bottom <= height):

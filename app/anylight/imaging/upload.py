@@ -9,9 +9,13 @@ from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 from typing import IO, TypeAlias
 
+import numpy as np
 import webencodings
+from PIL import Image
 
+from anylight.arrays import Array
 from anylight.errors import InvalidInputError, TooLargeError, about
+from anylight.imaging.pixels import array_file, image_file
 
 
 @dataclass(frozen=True)
@@ -21,9 +25,39 @@ class Upload:
 
     @classmethod
     def of(cls, source: "Source") -> "Upload":
+        """From a path, a file's bytes, an open binary file, a NumPy array or a Pillow image."""
         if isinstance(source, Upload):
             return source
-        return cls("picture", source) if isinstance(source, bytes) else cls(Path(source).name, Path(source))
+        if isinstance(source, bytes | bytearray | memoryview):
+            return cls("picture", bytes(source))
+        if isinstance(source, str | os.PathLike):
+            return cls((path := Path(os.fsdecode(source))).name, path)
+        if isinstance(source, np.ndarray):
+            return cls(*array_file(source))
+        if isinstance(source, Image.Image):
+            try:
+                name, content = image_file(source)
+            except (OSError, ValueError, AssertionError) as error:
+                raise InvalidInputError(f"The Pillow image cannot be read ({error}). Is its file closed?") from error
+            original = os.fsdecode(getattr(source, "filename", ""))
+            return cls(Path(original).stem + Path(name).suffix if original else name, content)
+        if hasattr(source, "read"):
+            return cls._of_file(source)
+        raise InvalidInputError(
+            f"A {type(source).__name__} is not a picture. "
+            "Give a path, a file's bytes, an open binary file, a NumPy array or a Pillow image."
+        )
+
+    @classmethod
+    def _of_file(cls, file: IO[bytes]) -> "Upload":
+        """A stream that cannot be rewound, such as a download, is read into memory."""
+        name = name if isinstance(name := getattr(file, "name", None), str) else "picture"
+        try:
+            if not isinstance(file.read(0), bytes):
+                raise InvalidInputError("The file is open as text. Open it with mode 'rb'.")
+            return cls(name, file if hasattr(file, "seekable") and file.seekable() else file.read())
+        except (OSError, ValueError) as error:
+            raise InvalidInputError(f"The open file cannot be read ({error}). Open it with mode 'rb'.") from error
 
     @property
     def filename(self) -> str:
@@ -75,4 +109,4 @@ class Upload:
         return total.hexdigest()
 
 
-Source: TypeAlias = Upload | bytes | str | os.PathLike[str]
+Source: TypeAlias = Upload | str | os.PathLike[str] | bytes | bytearray | memoryview | IO[bytes] | Array | Image.Image
