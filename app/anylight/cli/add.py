@@ -13,7 +13,7 @@ from anylight.catalogue.results import AddedSample
 from anylight.cli.output import note
 from anylight.errors import InvalidInputError
 from anylight.evaluation.run import in_threads
-from anylight.exchange import sheets
+from anylight.exchange import folders, sheets
 from anylight.settings import Settings
 
 COLUMNS = ("file", "label", "tags", "tilt", "slant", "crop")
@@ -29,7 +29,7 @@ def _shared(options: Namespace) -> dict[str, Any]:
 
 
 def _exemplar(path: Path, options: Namespace, catalogue: Catalogue, **own: Any) -> AddedSample:
-    if path.suffix.lower() == ".lp":
+    if path.suffix.lower() in folders.LIGHT_SUFFIXES:
         raise InvalidInputError("This is a light file. Name the folder that holds it, or give it with --lights.")
     given = {"tilt": inputs.numbers([options.tilts], "tilt"), "slant": inputs.numbers([options.slants], "slant")}
     if any(len(values) > 1 for values in given.values()):
@@ -49,45 +49,42 @@ def _row(row: sheets.Row, options: Namespace, catalogue: Catalogue) -> AddedSamp
     )
 
 
-def _set(pictures: Sequence[Path], lights: Sequence[Path], options: Namespace, catalogue: Catalogue) -> AddedSample:
-    if len(lights) > 1 and not options.lights:
-        raise InvalidInputError("The folder has several .lp files. Choose one with --lights.")
+def _set(found: folders.PhotometricSet, options: Namespace, catalogue: Catalogue) -> AddedSample:
+    lights = [options.lights] if options.lights else [] if options.tilts else found.light_files
+    if len(lights) > 1:
+        raise InvalidInputError("The folder has several light files. Choose one with --lights.")
     return catalogue.add_set(
-        pictures,
-        options.label or (pictures[0].parent.resolve().name if pictures else "set"),
+        found.pictures,
+        options.label or found.name,
         tilts=inputs.numbers([options.tilts], "tilt"),
         slants=inputs.numbers([options.slants], "slant"),
-        lights=options.lights or (lights[0] if lights and not options.tilts else None),
+        lights=lights[0] if lights else None,
         encoding=options.encoding,
         **_shared(options),
     )
 
 
-def _jobs(options: Namespace) -> Iterator[Job]:
-    as_set = options.set or options.lights
-    if as_set and (files := [path for path in options.paths if not path.is_dir()]):
-        yield "the set", partial(_set, files, [], options)
-    for path in options.paths:
-        if path.is_dir():
-            if not any(map(sheets.pictures_in, folders := sheets.folders_under(path))):
-                note(f"note: {path} holds no file with the extension of a picture that can be read.")
-            for folder in folders:
-                pictures = sheets.pictures_in(folder)
-                lights = [file for file in sheets.visible(folder) if file.suffix.lower() == ".lp"]
-                if pictures and (lights or as_set):
-                    yield str(folder), partial(_set, pictures, lights, options)
-                else:
-                    yield from ((str(file), partial(_exemplar, file, options)) for file in pictures)
-        elif path.suffix.lower() in sheets.SUFFIXES_OF_SHEETS and not as_set:
-            yield from ((row.where, partial(_row, row, options)) for row in sheets.read_sheet(path, COLUMNS))
+def _jobs(samples: Sequence[Path | folders.PhotometricSet], options: Namespace, as_set: bool) -> Iterator[Job]:
+    if as_set and (files := [sample for sample in samples if isinstance(sample, Path)]):
+        folder = files[0].parent
+        yield "the set", partial(_set, folders.PhotometricSet(folders.set_name(folder), folder, files, []), options)
+    for sample in samples:
+        if isinstance(sample, folders.PhotometricSet):
+            yield str(sample.folder), partial(_set, sample, options)
+        elif sample.suffix.lower() in sheets.SUFFIXES_OF_SHEETS and not as_set:
+            yield from ((row.where, partial(_row, row, options)) for row in sheets.read_sheet(sample, COLUMNS))
         elif not as_set:
-            yield str(path), partial(_exemplar, path, options)
+            yield str(sample), partial(_exemplar, sample, options)
 
 
 def add(options: Namespace, settings: Settings) -> int:
-    if not (jobs := list(_jobs(options))):
+    as_set = bool(options.set or options.lights)
+    found = folders.walk(*options.paths, as_sets=as_set)
+    for line in found.notes():
+        note(line)
+    if not (jobs := list(_jobs(found.samples, options, as_set))):
         raise InvalidInputError("No pictures were found there. Name picture files, folders of them, or a CSV manifest.")
-    counts: Counter[str] = Counter()
+    counts = Counter(failed=len(found.unreadable))
     with Catalogue(settings=settings) as catalogue:
         catalogue.network.load()
 

@@ -15,7 +15,7 @@ from anylight.catalogue.results import Lighting, SearchResult
 from anylight.cli.output import bring_up_to_date, existing, note, table
 from anylight.errors import InvalidInputError
 from anylight.evaluation.run import in_threads
-from anylight.exchange import sheets
+from anylight.exchange import folders
 from anylight.settings import Settings
 
 COLUMNS = (
@@ -87,16 +87,12 @@ def _formatted(name: str, result: SearchResult | InvalidInputError, options: Nam
 
 
 def search(options: Namespace, settings: Settings) -> int:
-    paths = [
-        file
-        for path in options.paths
-        for file in (
-            [p for f in sheets.folders_under(path) for p in sheets.pictures_in(f)] if path.is_dir() else [path]
-        )
-    ]
-    if not paths:
+    found = folders.walk(*options.paths)
+    for line in found.notes():
+        note(line)
+    if not (paths := found.pictures):
         raise InvalidInputError("No pictures were found there. Name picture files, or folders of them.")
-    failures = 0
+    failures = len(found.unreadable)
     with Catalogue(settings=existing(settings)) as catalogue:
         bring_up_to_date(catalogue)
 

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from anylight.errors import InvalidInputError, about
-from anylight.exchange.sheets import pictures_in, read_sheet, visible
+from anylight.exchange.folders import Contents, listing
+from anylight.exchange.sheets import read_sheet
 from anylight.imaging.upload import Upload
 
 
@@ -40,11 +41,15 @@ def _from_sheet(path: Path) -> list[Shot]:
 
 def _from_folders(path: Path) -> list[Shot]:
     """A folder per class: its first picture by name is the exemplar, and the others are queries."""
-    return [
+    contents = Contents()
+    shots = [
         Shot("query" if n else "exemplar", folder.name, Upload.of(file))
-        for folder in filter(Path.is_dir, visible(path))
-        for n, file in enumerate(pictures_in(folder))
+        for folder in listing(path, contents).folders
+        for n, file in enumerate(listing(folder, contents).pictures)
     ]
+    for folder, cause in contents.unreadable.items():  # a score without that class would mislead
+        raise InvalidInputError(f"{folder} cannot be read: {cause}. Give it permission, or move it out of the suite.")
+    return shots
 
 
 def read_suite(path: Path) -> Suite:

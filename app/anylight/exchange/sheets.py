@@ -1,9 +1,8 @@
-"""CSV files as spreadsheets save them, and folders as computers leave them."""
+"""CSV files as spreadsheets save them."""
 
 import csv
 import io
 import os
-import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,7 +10,6 @@ from pathlib import Path
 
 from anylight.catalogue import inputs
 from anylight.errors import InvalidInputError, about
-from anylight.imaging.header import SUFFIXES
 from anylight.imaging.upload import Upload
 
 SUFFIXES_OF_SHEETS = {".csv", ".tsv"}
@@ -50,7 +48,7 @@ def _cells(text: str, start: int, delimiter: str) -> list[tuple[int, list[str]]]
     try:
         rows = [(start - 1 + reader.line_num, [cell.strip() for cell in row]) for row in reader]
     except csv.Error as error:
-        raise InvalidInputError(f"A cell cannot be read ({error}). QueryRegion for an unclosed quote.") from error
+        raise InvalidInputError(f"A cell cannot be read ({error}). Look for an unclosed quote.") from error
     if rows[-1][1]:  # it swallowed the empty lines that were put at the end
         line = rows[-2][0] + 1 if len(rows) > 1 else start
         raise InvalidInputError(f"Line {line} opens a quote that is never closed. Close it, or remove it.")
@@ -73,7 +71,7 @@ def read_sheet(path: Path, known: Sequence[str]) -> list[Row]:
         start, delimiter = _header_line(text)
         lines = _cells(text, start, delimiter)
         if not lines or "file" not in (names := [c.casefold() if c.casefold() in known else c for c in lines[0][1]]):
-            raise InvalidInputError("The headings cannot be read. QueryRegion for an unclosed quote.")
+            raise InvalidInputError("The headings cannot be read. Look for an unclosed quote.")
         if twice := [name for name in names if name and names.count(name) > 1]:
             raise InvalidInputError(f"Two columns are headed {twice[0]!r}. Rename or remove one.")
         for line, cells in lines:
@@ -87,23 +85,3 @@ def read_sheet(path: Path, known: Sequence[str]) -> list[Row]:
             for line, cells in lines[1:]
             if cells != lines[0][1]  # headings repeated by pasting two tables together
         ]
-
-
-def _natural(path: Path) -> list[str]:
-    return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", path.name.casefold())]
-
-
-def visible(folder: Path) -> list[Path]:
-    """A folder's entries as a file manager lists them: `2` before `10`, and nothing hidden."""
-    hidden = (".", "__MACOSX", "@eaDir", "lost+found", "$RECYCLE.BIN", "System Volume Information")
-    return sorted((path for path in folder.iterdir() if not path.name.startswith(hidden)), key=_natural)
-
-
-def pictures_in(folder: Path) -> list[Path]:
-    return [path for path in visible(folder) if path.suffix.lower() in SUFFIXES and not path.is_dir()]
-
-
-def folders_under(folder: Path) -> list[Path]:
-    """The folder and all below it. Links to folders are not followed, as they may loop."""
-    inner = [path for path in visible(folder) if path.is_dir() and not path.is_symlink()]
-    return [folder, *(below for path in inner for below in folders_under(path))]
