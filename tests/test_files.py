@@ -124,6 +124,13 @@ def as_camera_adobe_rgb(kind="JPEG"):
     return saved(light_in("Adobe") ** (256 / 563), kind, exif=exif, quality=100, subsampling=0)
 
 
+def adobe_rgb_tiff():
+    """No writer at hand nests directories, so the EXIF and interoperability ones are appended."""
+    data = tiff(deep(light_in("Adobe") ** (256 / 563)), extratags=[(34664, "I", 1, 0)])
+    data = data.replace(struct.pack("<HHII", 34664, 4, 1, 0), struct.pack("<HHII", 34665, 4, 1, len(data)))
+    return data + struct.pack("<HHHII4xHHHI4s4x", 1, 0xA005, 4, 1, len(data) + 18, 1, 1, 2, 4, b"R03")
+
+
 def avif(signal, bits, primaries, transfer):
     levels = deep(signal, 2**bits - 1).astype(np.uint8 if bits == 8 else np.uint16)
     return imagecodecs.avif_encode(
@@ -154,6 +161,16 @@ def palette_tiff():
     small = IMAGE.quantize(256)
     palette = np.resize(small.getpalette(), (256, 3)).T.astype(np.uint16) * 257
     return tiff(np.asarray(small), colormap=palette)
+
+
+def subsampled_tiff():
+    """Turned, with one Cb and Cr for two Y. tifffile will not write that, so its tags are changed afterwards."""
+    y, cb, cr = np.moveaxis(np.asarray(IMAGE.transpose(STORED[6]).convert("YCbCr")), -1, 0)
+    packed = np.zeros_like(BYTES).ravel()
+    packed[: 2 * y.size] = np.dstack([y[:, ::2], y[:, 1::2], cb[:, ::2], cr[:, ::2]]).ravel()
+    options = {"photometric": "ycbcr", "subsampling": (1, 1), "compression": "zlib", "extratags": [(274, "H", 1, 6)]}
+    data = tiff(packed.reshape(BYTES.shape), **options)
+    return data.replace(struct.pack("<HHIHH", 530, 3, 2, 1, 1), struct.pack("<HHIHH", 530, 3, 2, 2, 1))
 
 
 def lab_tiff():
@@ -189,6 +206,7 @@ EXACT = {
     "linear 12-bit JPEG XL in a container": lambda: jxl(
         deep(to_linear(RGB), 4095), bitspersample=12, usecontainer=True
     ),
+    "animated JPEG XL": lambda: jxl(np.stack([BYTES, BYTES[::-1]])),
     "float JPEG XL": lambda: jxl(to_linear(RGB)),
     "10-bit PPM": lambda: b"P6 192 192 1023\n" + deep(RGB, 1023).astype(">u2").tobytes(),
     "PPM to 200": lambda: b"P6 192 192 200\n" + deep(RGB, 200).astype("u1").tobytes(),
@@ -223,6 +241,7 @@ EXACT = {
     "Display P3 profile": lambda: saved(light_in("P3") ** (1 / 2.2), icc_profile=P3),
     "16-bit Display P3 profile": lambda: tiff(deep(light_in("P3") ** (1 / 2.2)), iccprofile=P3),
     "Adobe RGB by EXIF": lambda: as_camera_adobe_rgb("PNG"),
+    "Adobe RGB TIFF": adobe_rgb_tiff,
     "gAMA 1": lambda: png(deep(to_linear(RGB)), gAMA=numbers(1)),
     "gAMA 1/1.8": lambda: png(deep(to_linear(RGB) ** (1 / 1.8)), gAMA=numbers(1 / 1.8)),
     "gAMA and cHRM of sRGB": lambda: png(
@@ -243,6 +262,7 @@ EXACT = {
     "height in alpha": lambda: png(with_alpha(HEIGHT)),
     "clipped height in alpha": lambda: saved(Image.fromarray(with_alpha(np.clip(2 * HEIGHT - 0.6, 0, 1))), "TGA"),
     "roughness in alpha": lambda: png(deep(np.dstack([RGB, 0.1 + HEIGHT / 3]))),
+    "faint height in alpha": lambda: png(with_alpha(HEIGHT / 255)),
     "unused alpha": lambda: png(with_alpha(0 * OPAQUE)),
     "cut-out": lambda: saved(cut_out()),
     "16-bit cut-out": lambda: png(np.asarray(cut_out()) * np.uint16(257)),
@@ -265,6 +285,7 @@ LOSSY = {
     "JPEG repacked as JPEG XL": lambda: imagecodecs.jpegxl_encode_jpeg(as_camera_adobe_rgb()),
     "JPEG TIFF": lambda: tiff(BYTES, compression="jpeg", compressionargs={"level": 95}),
     "YCbCr TIFF": lambda: tiff(np.asarray(IMAGE.convert("YCbCr")), photometric="ycbcr", subsampling=(1, 1)),
+    "subsampled TIFF": subsampled_tiff,
     "Lab TIFF": lab_tiff,
     "palette TIFF": palette_tiff,
     "palette cut-out": palette_cut_out,
@@ -321,6 +342,11 @@ def test_the_colour_spaces_differ_enough_to_be_told_apart(space):
 def test_black_and_white_stay_so(make):
     bits = GREY > 0.3
     np.testing.assert_array_equal(shown(make(bits))[..., 0], bits)
+
+
+def test_a_jpeg_with_no_end_marker_may_end_in_the_grey_of_missing_data():
+    data = saved(ImageOps.expand(IMAGE, 32, (128, 128, 128)), "JPEG")
+    np.testing.assert_array_equal(shown(data[:-2]), shown(data))
 
 
 def test_an_hdr_picture_brighter_than_white_keeps_its_texture():
@@ -511,6 +537,7 @@ def png_claiming(width, height):
         (b"%PDF-1.7 and so on", "not a picture"),
         (saved(IMAGE, "JPEG")[:3000], "cut short"),
         (JPEG[:-900], "cut short"),
+        (multi_scan_jpeg(192)[:-400], "cut short"),
         (JPEG[:9000] + np.random.default_rng(0).bytes(9000), "cut short"),
         (PROGRESSIVE[: len(PROGRESSIVE) // 3], "cut short"),
         (saved(IMAGE)[:9000], "cut short"),

@@ -128,6 +128,7 @@ def _from_profile(planes: list[Image.Image], profile: bytes, space: str, white: 
     levels = np.dstack([np.clip(np.asarray(p) * (65535 / white), 0, 65535).astype(np.uint16) for p in planes])
     srgb = imagecodecs.cms_profile("srgb")
     rgb = imagecodecs.cms_transform(levels.squeeze(), profile, srgb, colorspace=space, outcolorspace="rgb")
+    del levels
     return [Image.fromarray(plane * np.float32(white / 65535)) for plane in np.moveaxis(rgb, -1, 0)]
 
 

@@ -17,6 +17,7 @@ from anylight.imaging.transparency import apply_alpha, without_transparency
 from anylight.imaging.upload import Upload
 
 MOST_PIXELS = 24e6  # that are kept of one picture
+_STRIP_PIXELS = 150_000
 
 
 def _reduce(raster: Raster, box: Box, factor: int) -> list[Image.Image]:
@@ -25,7 +26,7 @@ def _reduce(raster: Raster, box: Box, factor: int) -> list[Image.Image]:
     if factor == 1:
         return raster.cut((left, top, left + width, top + height))
     planes: list[Image.Image] = []
-    rows = factor * max(1, 500_000 // (width * factor))
+    rows = factor * max(1, _STRIP_PIXELS // (width * factor))
     for row in range(0, height, rows):
         strips = raster.cut((left, top + row, left + width, top + min(height, row + rows)))
         planes = planes or [Image.new(s.mode, (-(-width // factor), -(-height // factor))) for s in strips]
@@ -55,9 +56,11 @@ def kept_pixels(header: Header, side: int, crop: Box | None = None) -> float:
 
 def memory(header: Header, side: int, crop: Box | None = None) -> int:
     """The most bytes that `decode` needs."""
-    drafted = 4 / _draft(header, _factor(header, side, crop)) ** 2 if header.format == "JPEG" else 0
-    decoded = header.file_bytes + header.width * header.height * (header.peak_bytes + drafted)
-    return int(decoded + kept_pixels(header, side, crop) * (36 if header.high_bit_depth else 14))
+    pixels, factor = header.width * header.height, _factor(header, side, crop)
+    drafted = pixels / _draft(header, factor) ** 2
+    decoded = header.file_bytes + pixels * header.peak_bytes + 4 * drafted * (header.format == "JPEG")
+    strip = min(drafted / 8, max(_STRIP_PIXELS, factor * max(header.width, header.height)))
+    return int(decoded + (kept_pixels(header, side, crop) + 2 * strip) * (36 if header.high_bit_depth else 14))
 
 
 def with_one_white(uploads: Sequence[Upload], headers: Sequence[Header]) -> list[Header]:

@@ -22,7 +22,7 @@ def _is_cut_out(colours: Array, alpha: Array, white: float) -> bool:
     if not clear.any():
         return False
     hides_nothing = clear.mean() > 0.01 and colours[clear].std(axis=0).max() < white / 255
-    if clear.all():  # an unused channel, if there is a picture under it
+    if alpha.max() < white / 4:  # unused, or low values of something else, if there is a picture under it
         return bool(hides_nothing)
     solid = opaque.sum() / (~clear).sum()
     border = np.concatenate([clear[0], clear[-1], clear[:, 0], clear[:, -1]])

@@ -5,7 +5,6 @@ import re
 import struct
 from typing import IO, NamedTuple
 
-import numpy as np
 from PIL import Image
 from PIL.JpegImagePlugin import JpegImageFile
 
@@ -65,12 +64,12 @@ def header(file: IO[bytes], length: int) -> Header:
     peak = 2 * sum(frame.samples) / max(frame.samples) * frame.multi_scan
     if frame.bits != 8 or frame.lossless:
         peak += 4 + 2 * len(frame.samples)
-    # Pillow holds all metadata twice over, and `_with_end_marker` the whole file.
+    # Pillow holds all metadata twice over, and `_closed` the whole file.
     return Header("JPEG", frame.width, frame.height, frame.bits > 8, peak, 2 * length)
 
 
-def _with_end_marker(data: bytes, components: int) -> bytes:
-    """The file up to the end of its last scan, closed with an end marker. Raises if a scan is missing."""
+def _end_of_scans(data: bytes, components: int) -> int:
+    """Where the last scan's data ends. Raises if a scan is missing."""
     position, missing = 2, 64 * components  # coefficients whose last bit is yet to come
     while (found := _MARKER.search(data, position)) and missing > 0:
         position = found.end() + int.from_bytes(data[found.end() : found.end() + 2])
@@ -79,7 +78,7 @@ def _with_end_marker(data: bytes, components: int) -> bytes:
             missing -= 0 if bits & 15 else data[found.end() + 2] * (last - first + 1)
     if missing > 0:
         raise EOFError("its last scans are missing")
-    return b"".join([memoryview(data)[: found.start() if found else None], b"\xff\xd9"])
+    return found.start() if found else len(data)
 
 
 def _decode(file: IO[bytes], draft: int) -> Raster:
@@ -90,6 +89,22 @@ def _decode(file: IO[bytes], draft: int) -> Raster:
     raster = from_image(image, *metadata(image))
     raster.size, raster.reduced = size, width / drafted[1][2] if drafted else 1
     return raster
+
+
+def _closed(file: IO[bytes], components: int) -> IO[bytes]:
+    """A copy of the file that ends with an end marker after its last scan. Raises if any pixels are missing."""
+    copy = io.BytesIO(file.read())
+    end, thumbnails = _end_of_scans(copy.getvalue(), components), []
+    # libjpeg makes up what is missing without a word. If nothing is, it never looks at further bytes.
+    for padding in (b"\x55" * 256, b""):
+        copy.truncate(copy.seek(end))
+        copy.write(padding + b"\xff\xd9")
+        copy.seek(0)
+        (image := JpegImageFile(copy)).draft(None, (1, 1))
+        thumbnails.append(image.tobytes())
+    if thumbnails[0] != thumbnails[1]:
+        raise EOFError("its last rows are missing")
+    return copy
 
 
 def read(file: IO[bytes], draft: int) -> Raster:
@@ -106,10 +121,4 @@ def read(file: IO[bytes], draft: int) -> Raster:
         return _decode(file, draft)
     except OSError:
         file.seek(0)
-    # Some cameras and recovery tools leave out the end marker alone.
-    raster = _decode(io.BytesIO(_with_end_marker(file.read(), len(frame.samples))), draft)
-    right, bottom = (int(-(-extent // round(raster.reduced))) for extent in raster.size)
-    corner = np.asarray(raster.cut((right - 1, bottom - 1, right, bottom))[0])
-    if np.ptp(corner) == 0 and corner.max() in (63, 64, 127, 128):  # libjpeg's mid grey for no data, also from CMYK
-        raise EOFError("its last rows are missing")
-    return raster
+    return _decode(_closed(file, len(frame.samples)), draft)  # some tools leave out the end marker alone

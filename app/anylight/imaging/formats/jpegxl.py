@@ -109,8 +109,11 @@ def _layout(file: IO[bytes]) -> _Layout:
             bits.size()
         if bits.take(1):  # a preview's size
             bits.size(((16, 0), (32, 0), (1, 5), (33, 9)), ((1, 6), (65, 8), (321, 10), (1345, 12)))
-        if bits.take(1):
-            raise InvalidInputError("This JPEG XL file is an animation. Export one frame.")
+        if bits.take(1):  # an animation's rate, loops and time codes
+            bits.choose((100, 0), (1000, 0), (1, 10), (1, 30))
+            bits.choose((1, 0), (1001, 0), (1, 8), (1, 10))
+            bits.choose((0, 0), (0, 3), (0, 16), (0, 32))
+            bits.take(1)
     depth = bits.depth()
     bits.take(1)
     extra = tuple(bits.extra_channel() for _ in range(bits.choose((0, 0), (1, 0), (2, 4), (1, 12))))
@@ -151,7 +154,7 @@ def read(file: IO[bytes], draft: int) -> Raster:
     if data[0] != 0xFF and any(kind == b"jbrd" for kind, _, _ in boxes(file)):  # a repacked JPEG, with its metadata
         original = jpeg.read(io.BytesIO(imagecodecs.jpegxl_decode_jpeg(data, numthreads=1)), 1)
         return replace(original, orientation=layout.orientation, colour=original.colour or layout.colour)
-    array = imagecodecs.jpegxl_decode(data, keeporientation=True, numthreads=1)
+    array = imagecodecs.jpegxl_decode(data, 0, keeporientation=True, numthreads=1)
     if array.ndim == 3 and array.shape[:2] != layout.size[::-1]:  # extra channels other than alpha come as planes
         array = array.transpose(1, 2, 0)
     white = 1 if array.dtype.kind == "f" else (1 << layout.bits) - 1

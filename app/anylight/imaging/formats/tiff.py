@@ -1,6 +1,7 @@
 """TIFF, in any layout, compression and sample type that tifffile reads."""
 
 import math
+from contextlib import suppress
 from itertools import islice
 from typing import IO
 
@@ -12,7 +13,7 @@ from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC
 from anylight.arrays import Array
 from anylight.errors import InvalidInputError
 from anylight.imaging.colourspace import ADOBE_RGB, Colour
-from anylight.imaging.raster import Header, Raster, from_array, from_image, orientation_tag, unturned
+from anylight.imaging.raster import Header, Raster, from_array, from_image, orientation_tag, says_adobe_rgb, unturned
 
 _JPEG = (COMPRESSION.JPEG, COMPRESSION.ALT_JPEG, COMPRESSION.JPEG_LOSSY)
 _LAB = (PHOTOMETRIC.CIELAB, PHOTOMETRIC.ICCLAB)
@@ -52,7 +53,7 @@ def header(file: IO[bytes], length: int) -> Header:
     copies = 2 if page.compression not in tifffile.TIFF.IMAGE_COMPRESSIONS else 12
     unpacking = 0 if page.is_contiguous else copies * math.prod(page.chunks) * page.dtype.itemsize
     packed = 0 if page.is_contiguous else min(length, 2 * max(*page.databytecounts, 1 << 22))
-    converted = 12 if page.photometric in _LAB or _is_ycbcr(page) else 4 * (page.photometric == PHOTOMETRIC.PALETTE)
+    converted = 14 if page.photometric in _LAB or _is_ycbcr(page) else 4 * (page.photometric == PHOTOMETRIC.PALETTE)
     high = page.dtype.itemsize > 1 and not converted
     return Header("TIFF", *size, high, (page.nbytes + unpacking) / pixels + converted, packed)
 
@@ -62,10 +63,14 @@ def _is_ycbcr(page: tifffile.TiffPage) -> bool:
     return page.photometric == PHOTOMETRIC.YCBCR and (page.compression not in _JPEG or page.planarconfig == 2)
 
 
-def _colour(page: tifffile.TiffPage) -> Colour:
-    exif = page.tags.valueof("ExifTag") or {}
-    adobe = exif.get("ColorSpace") != 1 and "R03" in str(exif.get("InteroperabilityTag"))
-    return page.iccprofile or (ADOBE_RGB if adobe else None)
+def _colour(page: tifffile.TiffPage, file: IO[bytes]) -> Colour:
+    if page.iccprofile or "ExifTag" not in page.tags:
+        return page.iccprofile
+    with suppress(Exception):  # damaged EXIF harms no pixel
+        file.seek(0)
+        (exif := Image.Exif()).load_from_fp(file)
+        return ADOBE_RGB if says_adobe_rgb(exif) else None
+    return None
 
 
 def _stated_white(page: tifffile.TiffPage, array: Array) -> int | None:
@@ -92,7 +97,7 @@ def _unpremultiply(array: Array, colours: int) -> None:
 
 def read(file: IO[bytes], draft: int) -> Raster:
     page = _page(file)
-    orientation, colour, kind = orientation_tag(page.tags.valueof("Orientation")), _colour(page), page.photometric
+    orientation, colour, kind = orientation_tag(page.tags.valueof("Orientation")), _colour(page, file), page.photometric
     if _needs_libtiff(page):
         return unturned(from_image(Image.open(file, formats=["TIFF"]), 1, colour), orientation)
     planes = page.asarray(squeeze=False, maxworkers=1, buffersize=1 << 22)[:, 0]  # a volume's first slice
