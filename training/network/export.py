@@ -1,58 +1,99 @@
-"""Export a checkpoint as the files that the package ships."""
+"""Export a checkpoint as the files that the package ships: cells.onnx, head.onnx and network.npz."""
 
 import argparse
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 import onnx
 import torch
+from onnxruntime.quantization import CalibrationDataReader, QuantType, quantize_static
 from torch import Tensor, nn
+from torch.export import Dim
 
-from network import model
+from network import inference, model, patterns, quantise
+from network.photographs import Photographer
 
 FITTED = Path(__file__).parents[2] / "app/anylight/fitted"
+# Rounding noise in the normalised picture passes for fine texture, so rare extremes are clipped to get finer steps.
+INPUT_RANGE = {"rmin": np.float32(-6), "rmax": np.float32(5)}
 
 
-class Cells(nn.Module):
-    def __init__(self, network: model.Network) -> None:
-        super().__init__()
-        self.network = network
+class Calibration(CalibrationDataReader):
+    """Feeds uint8 (n, rows, columns) pictures to onnxruntime's calibration."""
 
-    def forward(self, grey: Tensor) -> tuple[Tensor, Tensor]:
-        features, weights = self.network.cells(grey[:, None] / 255)
-        return features.permute(0, 2, 3, 1), weights[:, 0]
+    def __init__(self, pictures: Tensor) -> None:
+        self.batches: Iterator[Tensor] = iter(pictures.split(32))
 
-
-class Head(Cells):
-    def forward(self, means: Tensor, cells: Tensor) -> tuple[Tensor, ...]:
-        return tuple(self.network.head(means, cells))
+    def get_next(self) -> dict[str, np.ndarray] | None:
+        batch = next(self.batches, None)
+        return None if batch is None else {"grey": batch.numpy()}
 
 
-def write(module: nn.Module, inputs: dict[str, Tensor], axes: dict[int, str], outputs: list[str], path: Path) -> None:
-    torch.onnx.export(
+def _graph(module: nn.Module, inputs: dict[str, Tensor], axes: dict[int, Dim], outputs: list[str]) -> onnx.ModelProto:
+    graph = torch.onnx.export(
         module.eval(),
         tuple(inputs.values()),
-        path,
         input_names=list(inputs),
         output_names=outputs,
-        dynamic_axes=dict.fromkeys(inputs, axes),
-        dynamo=False,
+        dynamic_shapes=[axes] * len(inputs),
+        opset_version=18,  # from 19, onnxruntime's average pooling is slower
+        verbose=False,
+    ).model_proto
+    body = graph.graph
+    for part in (body, *body.node, *body.input, *body.output, *body.value_info, *body.initializer):
+        part.ClearField("metadata_props")  # stack traces, with this computer's paths
+    return graph
+
+
+def export_cells(network: model.Network, pictures: Tensor, path: Path) -> None:
+    """Write the convolutions in 8 bits, calibrated on uint8 (n, rows, columns) `pictures`."""
+    network = inference.fused(network)
+    gains = quantise.equalise(network, pictures)
+    quantise.round_weights(network, pictures)
+    axes = {0: Dim("n"), 1: model.CELL * Dim("rows", min=2), 2: model.CELL * Dim("columns", min=2)}
+    graph = _graph(inference.Cells(network, gains), {"grey": pictures[:2]}, axes, ["features", "weights"])
+
+    # The normalisation stays in float, and so does what follows the last convolution.
+    nodes = list(graph.graph.node)
+    kinds = [node.op_type for node in nodes]
+    first, last = kinds.index("Transpose", kinds.index("Sqrt")), kinds.index("Sigmoid")
+    quantize_static(
+        graph,
+        path,
+        Calibration(pictures),
+        op_types_to_quantize=["Conv", "Add", "Relu", "Reshape", "Transpose"],
+        nodes_to_exclude=[node.name for node in nodes[:first] + nodes[last:]],
+        per_channel=True,
+        reduce_range=True,  # to ±quantise.STEPS
+        activation_type=QuantType.QUInt8,
+        extra_options={
+            "ForceQuantizeNoInputCheck": True,  # so that the first transposition moves bytes
+            "CalibMovingAverage": True,  # ranges are means of the batches' extremes
+            "TensorQuantOverrides": {nodes[first].input[0]: [INPUT_RANGE]},
+        },
     )
-    onnx.checker.check_model(path)
 
 
-def main() -> None:
+def export_head(network: model.Network, path: Path) -> None:
+    """Write the head in float32: 8 bits would cost accuracy, and save time only for one or two regions."""
+    inputs = {"means": torch.ones(2, model.FEATURES), "cells": torch.ones(2)}
+    graph = _graph(inference.Head(inference.fused(network)), inputs, {0: Dim("m")}, list(model.Regions._fields))
+    onnx.save(graph, path)
+
+
+def main(arguments: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--checkpoint", type=Path, default=model.CHECKPOINT)
-    parser.add_argument("--out", type=Path, default=FITTED)
-    options = parser.parse_args()
+    parser.add_argument("--out", type=Path, default=FITTED, help="a folder; the package's own by default")
+    options = parser.parse_args(arguments)
     network = model.load(options.checkpoint)
-    pictures = {"grey": torch.zeros(2, 64, 96, dtype=torch.uint8)}
-    write(
-        Cells(network), pictures, {0: "n", 1: "rows", 2: "columns"}, ["features", "weights"], options.out / "cells.onnx"
-    )
-    regions = {"means": torch.ones(2, model.FEATURES), "cells": torch.ones(2)}
-    write(Head(network), regions, {0: "m"}, list(model.Regions._fields), options.out / "head.onnx")
+    torch.manual_seed(0)
+    photographer = Photographer(patterns.generate(130))
+    pictures = torch.cat([photographer.pairs(16).grey[:, 0] for _ in range(16)])
+    options.out.mkdir(parents=True, exist_ok=True)
+    export_cells(network, pictures, options.out / "cells.onnx")
+    export_head(network, options.out / "head.onnx")
     scale = network.scale.running_var.sqrt()
     np.savez(options.out / "network.npz", odds=network.odds.detach().numpy(), feature_scale=scale.numpy())
 
