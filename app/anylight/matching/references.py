@@ -10,7 +10,7 @@ import numpy as np
 
 from anylight.arrays import Array
 from anylight.imaging.box import Box
-from anylight.imaging.colour import colour_cost, signature, to_grey, to_image, to_linear
+from anylight.imaging.colour import colour_cost, signature, to_grey, to_image, to_linear, to_srgb
 from anylight.imaging.filters import cut, normalise_illumination, resized
 from anylight.imaging.picture import Picture
 from anylight.matching.registration import CHANCE_AGREEMENT, CLEAR_PEAK, Finder, Place
@@ -33,7 +33,8 @@ class Overlap(NamedTuple):
 
 @dataclass(frozen=True)
 class ReferenceImages:
-    levels: Array  # (photos, rows, columns), 8-bit sRGB grey
+    levels: Array  # (photos, rows, columns), 8-bit sRGB grey, each stretched to the full range
+    peaks: Array  # (photos,): what each one's white stands for, in linear light
     colours: Array  # the photographs' mean, small, in 8-bit sRGB
     lights: list[Light]
     region: Box
@@ -41,15 +42,22 @@ class ReferenceImages:
 
     @classmethod
     def of(cls, source: ViewSource, assumed: bool) -> "ReferenceImages":
-        greys = [to_grey(photo.fitted(SIDE)) for photo in source.photos]
-        levels = np.array([grey * (255 / max(grey.max(), 0.25)) + 0.5 for grey in greys], np.uint8)
+        greys = np.stack([to_linear(to_grey(photo.fitted(SIDE))) for photo in source.photos])
+        peaks = np.maximum(greys.max(axis=(1, 2)), 0.01)
+        levels = (to_srgb(greys / peaks[:, None, None]) * 255 + 0.5).astype(np.uint8)
         colours = np.asarray(to_image(np.mean([photo.fitted(SIDE // 4) for photo in source.photos], axis=0)))
-        return cls(levels, colours, list(source.lights), source.region, assumed)
+        return cls(levels, peaks, colours, list(source.lights), source.region, assumed)
 
     def to_bytes(self) -> bytes:
         file = io.BytesIO()
         np.savez(
-            file, levels=self.levels, colours=self.colours, lights=self.lights, region=self.region, assumed=self.assumed
+            file,
+            levels=self.levels,
+            peaks=self.peaks,
+            colours=self.colours,
+            lights=self.lights,
+            region=self.region,
+            assumed=self.assumed,
         )
         return file.getvalue()
 
@@ -58,6 +66,7 @@ class ReferenceImages:
         arrays = np.load(io.BytesIO(data))
         return cls(
             arrays["levels"],
+            arrays.get("peaks", np.ones(len(arrays["lights"]), np.float32)),  # the first format had none
             arrays["colours"],
             [Light(*row) for row in arrays["lights"].tolist()],
             Box(*arrays["region"].tolist()),
@@ -70,7 +79,7 @@ class ReferenceImages:
 
     @cached_property
     def photos(self) -> Array:
-        return np.asarray(to_linear(np.arange(256, dtype=np.float32) / 255)[self.levels])
+        return np.asarray(to_linear(np.arange(256, dtype=np.float32) / 255)[self.levels] * self.peaks[:, None, None])
 
     @cached_property
     def _finder(self) -> Finder:
