@@ -30,6 +30,7 @@ from anylight.surface.stereo import recover
 
 KEPT_SIDE = 2048  # a photograph is halved once its short side is twice this
 MODEL_SIDE = 1024  # the long side of the surface that views are rendered from
+THINNEST = 8  # pixels across a surface, whatever its length: slopes need neighbours
 MOST_READINGS = 24e6  # images times pixels of that surface
 UNLIMITED = Settings(max_upload_mb=1 << 30, max_megapixels=1 << 30, max_aspect=1 << 30)
 
@@ -135,8 +136,14 @@ class _Sizes(NamedTuple):
     def of(cls, files: Files) -> "_Sizes":
         first, count, headers = files.headers[0], len(files.uploads), {*files.headers, *files.card_headers()}
         box = files.crop or Box(0, 0, first.width, first.height)
-        area, deep = max(1, min(box.width * box.height, first.width * first.height)), any(h.deep for h in headers)
-        largest, kept_bytes = min(1, files.model_side / max(box.width, box.height, 1)), 16 if deep else 5
+        area, deep = (
+            max(1, min(box.width * box.height, first.width * first.height)),
+            any(h.high_bit_depth for h in headers),
+        )
+        largest, kept_bytes = (
+            min(1, max(files.model_side / max(box.width, box.height, 1), THINNEST / max(box.short, 1))),
+            16 if deep else 5,
+        )
 
         def sizes(scale: float, side: int, photos: int, surface_bytes: int) -> "_Sizes":
             decoded = max(decode.kept_pixels(header, side, files.crop) for header in headers)
@@ -165,7 +172,8 @@ class _Stack(NamedTuple):
     def of(cls, files: Files) -> "_Stack":
         """In a dome, a picture that shows nothing is left as zeros."""
         sizes, shown, cards = _Sizes.of(files), _spread(files.lights), files.card_headers()
-        picture, turn = files.decoded(files.uploads[0], files.headers[0], sizes.side)
+        headers = decode.with_one_white(files.uploads, files.headers)
+        picture, turn = files.decoded(files.uploads[0], headers[0], sizes.side)
         covers, region, scale = picture.covers, picture.region, min(sizes.scale, picture.resolution)
         shape = (max(1, round(extent * scale)) for extent in (region.height, region.width))
         images, photos, tags = np.zeros((len(files.uploads), *shape, 3), np.float16), [], {turn}
@@ -173,7 +181,7 @@ class _Stack(NamedTuple):
             side = sizes.side if n in shown else min(sizes.side, math.ceil(covers.short * scale))
             if n:  # a camera that points down tags its shots at random, so the first tag turns them all
                 del picture
-                picture, tag = files.decoded(upload, files.headers[n], side, turn)
+                picture, tag = files.decoded(upload, headers[n], side, turn)
                 tags.add(tag)
             with about(upload.filename):
                 if picture.covers != covers:
@@ -243,7 +251,7 @@ def _read_set(files: Files) -> Reading:
         raise InvalidInputError(f"{names[pair[0]]} and {names[pair[1]]} are the same picture. Give one for each light.")
 
     # Linear cameras mostly write deep files, and other cameras mostly do not.
-    found, deep = encoding_of(stack.middles(encoding == "srgb"), lights), files.headers[0].deep
+    found, deep = encoding_of(stack.middles(encoding == "srgb"), lights), files.headers[0].high_bit_depth
     if files.pick_encoding and (found == "linear" or (deep and found == "probably linear")):
         del stack
         linear = files.capture.model_copy(update={"encoding": "linear"})

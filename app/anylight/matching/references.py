@@ -107,8 +107,11 @@ class ReferenceImages:
         if abs(across / down - 1) < 0.02 and abs(across - 1) > 0.005:
             yield across
         if hint:
-            tries = (hint * 1.06**step for step in range(-7, 8))
-            strength, zoom = max((self._find(query, zoom, rough=True).light_peak_ratio, zoom) for zoom in tries)
+            strength, zoom = 0.0, hint
+            for near in (hint * 1.06**step for step in sorted(range(-7, 8), key=abs)):
+                strength, zoom = max((strength, zoom), (self._find(query, near, rough=True).light_peak_ratio, near))
+                if strength > 10 * CLEAR_PEAK:
+                    break
             if strength > 1.1:
                 yield max(zoom * np.array([0.98, 1, 1.02]), key=lambda near: self._find(query, near).light_peak_ratio)
 

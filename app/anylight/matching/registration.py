@@ -52,7 +52,8 @@ class Finder:
         fine = detail(basis).reshape(len(basis), -1)
         # With uncorrelated planes, a least-squares fit's worth is the sum of the squared correlations.
         strengths, axes = np.linalg.eigh(fine @ fine.T)
-        self.planes = ((axes / np.sqrt(strengths + 0.02 * strengths.sum() + 1e-20)).T @ fine).reshape(basis.shape)
+        axes = (axes / np.sqrt(strengths + 0.02 * strengths.sum() + 1e-20))[:, -3:]  # paint and two slopes
+        self.planes = (axes.T @ fine).reshape(-1, *self.shape)
         self.spectra = fft.rfft2(self.planes, self.padded)
 
     def find(self, query: Array) -> Place:
