@@ -1,4 +1,4 @@
-"""Load, kills and huge uploads against a service on loopback: python benchmarks/stress.py [--quick]
+"""Load, kills, stalls and huge uploads against a service on loopback: python benchmarks/stress.py [--quick]
 
 Every loop is bounded. It fails if a promise of docs/operations.md is broken.
 """
@@ -6,12 +6,13 @@ Every loop is bounded. It fails if a promise of docs/operations.md is broken.
 import io
 import itertools
 import random
+import socket
 import sys
 import tempfile
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import cache
 from pathlib import Path
 
@@ -162,8 +163,66 @@ def huge(side):
     )
 
 
+def health_while(service, futures):
+    """The seconds that each call to /healthz took, until the futures were done."""
+    times = []
+    while not times or not all(future.done() for future in futures):
+        times.append(service.client.get("/healthz").raise_for_status().elapsed.total_seconds())
+        time.sleep(0.05)
+    return f"/healthz took {np.median(times) * 1e3:.0f} ms, at most {max(times) * 1e3:.0f}"
+
+
+def stalled(parts):
+    request = httpx.Request("POST", "/", files=[("image", bytes(1_000_000))] * parts)
+    body = memoryview(request.read())
+    head = f"POST /v1/search HTTP/1.1\r\nHost: localhost\r\nContent-Length: {len(body)}\r\n"
+    head += f"Content-Type: {request.headers['content-type']}\r\n\r\n"
+
+    def stall(port):
+        with socket.create_connection(("127.0.0.1", port), 120) as connection:
+            connection.sendall(head.encode())
+            connection.sendall(body[:-100])
+            return int(connection.recv(12).split()[1])
+
+    with ExitStack() as stack:
+        folder = stack.enter_context(tempfile.TemporaryDirectory())
+        service = stack.enter_context(Service("--data", folder, "--workers", 1, "--max-wait-s", 5))
+        before, pool = service.peak_mb(), stack.enter_context(ThreadPoolExecutor(8))
+        health = health_while(service, forms := [pool.submit(stall, service.port) for _ in range(8)])
+        assert {form.result() for form in forms} == {408}
+        grown = service.peak_mb() - before
+        assert grown < 200, grown
+    print(f"Eight stalled forms of {parts} parts of 1 MB: all timed out, and took {grown} MB; {health}")
+
+
+def flood(clients):
+    """Each client makes one of each kind of call, against queues that hold for two seconds."""
+
+    def client(number):
+        with httpx.Client(base_url=service.url, timeout=120, verify=False, trust_env=False) as http:
+            calls = [
+                lambda: add(http, {}),
+                lambda: http.post("/v1/search", files={"image": picture(number)}),
+                lambda: http.get("/v1/samples"),
+                lambda: http.get("/v1/groups"),
+                lambda: http.patch("/v1/samples/1", json={"tags": [str(number)]}),
+            ]
+            return [call().status_code for call in random.Random(number).sample(calls, len(calls))]
+
+    with tempfile.TemporaryDirectory() as folder, Service("--data", folder, "--max-wait-s", 2) as service:
+        for _ in range(24):
+            add(service.client, {}).raise_for_status()
+        with ThreadPoolExecutor(clients) as pool:
+            health = health_while(service, futures := [pool.submit(client, n) for n in range(clients)])
+        statuses = Counter(status for future in futures for status in future.result())
+        assert set(statuses) <= {200, 201, 503}, statuses
+    print(f"{clients} clients on five routes at once: {dict(statuses)}; {health}")
+
+
 if __name__ == "__main__":
     quick = "--quick" in sys.argv
     mixed(6 if quick else 60)
     kills(3 if quick else 50)
+    stalled(32 if quick else 256)
+    flood(40 if quick else 300)
     huge(3000 if quick else 10_000)

@@ -1,6 +1,7 @@
 """Put the service together."""
 
-import math
+import gc
+import sys
 import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -43,7 +44,8 @@ def create_app(catalogue: Catalogue | None = None) -> ASGIApp:
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         # `Gate` bounds the threads of each route. A common bound would let one route's queue hold up the others.
-        to_thread.current_default_thread_limiter().total_tokens = math.inf
+        to_thread.current_default_thread_limiter().total_tokens = sys.maxsize
+        gc.freeze()  # a full collection would stop every request for 0.1 s, to look through the libraries' objects
         stopping = threading.Event()
         (upgrade := threading.Thread(target=catch_up, args=(served, stopping))).start()
         yield
@@ -58,7 +60,7 @@ def create_app(catalogue: Catalogue | None = None) -> ASGIApp:
         docs_url=None,
         redoc_url=None,
         lifespan=lifespan,
-        dependencies=[Depends(Gate(settings), scope="function")],
+        dependencies=[Depends(Gate(settings))],
         responses=problems.RESPONSES,
         separate_input_output_schemas=False,
         generate_unique_id_function=lambda route: route.name,

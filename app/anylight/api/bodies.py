@@ -3,13 +3,14 @@
 import asyncio
 import sys
 import time
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from typing import BinaryIO
 from weakref import WeakSet
 
 import starlette.requests
 from fastapi import FastAPI
-from starlette.datastructures import Headers
+from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import FormData, Headers
 from starlette.formparsers import MultiPartParser
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -43,11 +44,20 @@ class FormParser(MultiPartParser):
 
     _text = 0
 
+    async def parse(self) -> FormData:
+        self._files = ExitStack()
+        try:
+            return await super().parse()
+        except Exception:
+            await run_in_threadpool(self._files.close)  # deleting large files would hold up the event loop
+            raise
+
     def on_headers_finished(self) -> None:
         fits = _has_room(_in_memory, MOST_IN_MEMORY)
         self.spool_max_size = SPOOL if fits else 1
         super().on_headers_finished()
         if upload := self._current_part.file:
+            self._files.enter_context(self._files_to_close_on_error.pop())
             if not (fits or self._current_files <= ALWAYS_TAKEN or _has_room(_on_disk, MOST_ON_DISK)):
                 raise UnavailableError(BUSY)
             (_in_memory if fits else _on_disk).add(upload.file)

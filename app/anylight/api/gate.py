@@ -2,8 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator
-from contextlib import suppress
+from contextlib import AsyncExitStack, suppress
 
 from fastapi import Request, params
 from fastapi.dependencies.utils import get_flat_params
@@ -63,22 +62,19 @@ class Gate:
             raise UnavailableError(BUSY) from None
         caller.waited = time.monotonic() - start
 
-    async def __call__(self, request: Request) -> AsyncIterator[None]:
+    async def __call__(self, request: Request) -> None:
         route: APIRoute = request.scope["route"]
         if request.scope["query_string"] and route.path.startswith("/v1/"):
             _refuse_unknown_parameters(request, route)
+        # FastAPI unwinds this when the route returns. A dependency that yields does the same, but more slowly.
+        afterwards: AsyncExitStack = request.scope["fastapi_function_astack"]
         CALLER.set(caller := Caller())
         loop, places = asyncio.get_running_loop(), self._places_of(route)
-        watching: list[asyncio.TimerHandle | asyncio.Task[None]] = [
-            loop.call_later(WATCH_AFTER_S, lambda: watching.append(loop.create_task(_watch(request, caller))))
-        ]
-        try:
-            await (self._wait(places, caller) if places.locked() else places.acquire())
-            try:
-                stop_if_abandoned()
-                yield
-            finally:
-                places.release()
-        finally:
-            for each in watching:
-                each.cancel()
+
+        def watch() -> None:
+            afterwards.callback(loop.create_task(_watch(request, caller)).cancel)
+
+        afterwards.callback(loop.call_later(WATCH_AFTER_S, watch).cancel)
+        await (self._wait(places, caller) if places.locked() else places.acquire())
+        afterwards.callback(places.release)
+        stop_if_abandoned()

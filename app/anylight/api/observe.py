@@ -73,12 +73,6 @@ class Observe:
             _histogram(operation, status).observe(seconds)
             # The query string is left out: nothing that a user typed belongs in a log.
             level = logging.DEBUG if operation == "health" and status == 200 else logging.INFO
-            log.log(
-                level,
-                "%s %s %s %d %.1fms",
-                request_id,
-                scope["method"],
-                quote(scope["path"][:200]),
-                status,
-                seconds * 1e3,
-            )
+            if log.isEnabledFor(level):  # `log.log` would also search the stack for the caller
+                values = (request_id, scope["method"], quote(scope["path"][:200]), status, seconds * 1e3)
+                log.handle(log.makeRecord(log.name, level, "", 0, "%s %s %s %d %.1fms", values, None))

@@ -6,26 +6,28 @@ from contextlib import contextmanager
 
 
 class SharedLock:
-    """A waiting writer holds the door, so a stream of readers cannot starve it."""
+    """New readers queue behind a waiting writer, so a stream of readers cannot starve it. It is not reentrant."""
 
     def __init__(self) -> None:
-        self._door = threading.Lock()
-        self._room = threading.Condition()
+        self._entry = threading.Lock()
+        self._changed = threading.Condition()
         self._readers = 0
 
     @contextmanager
     def shared(self) -> Iterator[None]:
-        with self._door, self._room:
+        """Hold the lock to read, beside other readers."""
+        with self._entry, self._changed:
             self._readers += 1
         try:
             yield
         finally:
-            with self._room:
+            with self._changed:
                 self._readers -= 1
-                self._room.notify()
+                self._changed.notify()
 
     @contextmanager
     def alone(self) -> Iterator[None]:
-        with self._door, self._room:
-            self._room.wait_for(lambda: not self._readers)
+        """Hold the lock to write, once the readers have left."""
+        with self._entry, self._changed:
+            self._changed.wait_for(lambda: not self._readers)
             yield
