@@ -113,6 +113,7 @@ def ingest_until_killed(service, acknowledged, seconds):
                 add(service.client, acknowledged)
 
     with ThreadPoolExecutor(4) as pool:
+        add(service.client, acknowledged).raise_for_status()  # however slow the machine, one sample is in
         clients = pool.map(client, range(4))
         time.sleep(seconds)
         service.kill()
