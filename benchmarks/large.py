@@ -9,10 +9,10 @@ from contextlib import closing
 
 import numpy as np
 import sqlalchemy as sa
+from anylight.catalogue.entries import COLOUR
 
 import suites
 from anylight import Catalogue, Settings
-from anylight.catalogue.entries import COLOUR
 from anylight.evaluation.run import in_threads
 from anylight.store import tables
 from anylight.store.database import FILE, Database

@@ -11,9 +11,9 @@ import faiss
 import numpy as np
 from PIL import Image
 
-from anylight.methods.graph import IMAGENET_MEAN, IMAGENET_STD
 from anylight.settings import cores
 
+IMAGENET_MEAN, IMAGENET_STD = np.array([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]], np.float32)
 WORK = Path(".work")
 ENGINES = ("torch", "onnx", "int8")
 

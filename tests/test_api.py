@@ -44,7 +44,7 @@ def search(http, headers=None, **fields):
 
 def test_a_search_answers_in_the_documented_shape(http):
     answer = search(http, top_k=2, crop="", tags="").json()
-    assert set(answer) == {"verdict", "matches", "light", "region", "warnings"}
+    assert set(answer) == {"verdict", "matches", "light", "region", "warnings", "others", "lights", "best_filtered_out"}
     assert set(answer["light"]) >= {"tilt", "period", "slant", "confidence"}
     best, _ = answer["matches"]
     assert set(best) >= {"label", "class_id", "sample_id", "score", "distance", "tags", "metadata"}

@@ -14,7 +14,7 @@ from anylight import Catalogue
 from anylight.errors import ConflictError, InvalidInputError, NotFoundError, SetupError
 from anylight.imaging.colour import encode
 from anylight.imaging.upload import Upload
-from anylight.store import records
+from anylight.store import vectors
 from anylight.store.tables import schema
 from shots import MATERIALS, exemplar, pixels, query
 
@@ -48,9 +48,8 @@ def test_searches_follow_adds_and_deletes_at_once(catalogue):
 def test_another_process_sees_each_write_and_describes_nothing_again(catalogue, settings):
     sample = catalogue.add_exemplar(exemplar("cells"), "cells")
     with Catalogue(settings=settings) as other:
-        other._describe = None
         assert labels(other) == ["cells"]
-        assert "No sample has all the tags" in other.search(query("cells"), tags=["new"]).warnings[0]
+        assert "No sample has the tag 'new'" in other.search(query("cells"), tags=["new"]).warnings[0]
         catalogue.edit_sample(sample.id, tags=["new"])
         assert labels(other, tags=["new"]) == ["cells"]
         catalogue.delete_sample(sample.id)
@@ -72,8 +71,8 @@ def test_a_class_of_many_samples_is_not_read_whole(empty, monkeypatch):
     for number in range(160):
         empty.add_exemplar(small + bytes(number), "cells")
     empty.add_exemplar(exemplar("weave"), "weave")
-    asked, read = [], records.read_vectors
-    monkeypatch.setattr(records, "read_vectors", lambda c, ids, method: asked.append(len(ids)) or read(c, ids, method))
+    asked, read = [], vectors.read
+    monkeypatch.setattr(vectors, "read", lambda c, ids, method: asked.append(len(ids)) or read(c, ids, method))
     assert [match.label for match in empty.search(small).matches] == ["cells", "weave"]
     assert max(asked) <= 128
 
@@ -105,7 +104,7 @@ def test_listing_pages_and_filters(catalogue):
     assert (page.total, [sample.id for sample in page.items]) == (6, [2, 1])
     assert [catalogue.samples(text).total for text in ("été", "%", "_", "WEAVE.png", "' OR 1=1")] == [4, 2, 2, 1, 0]
     assert catalogue.samples("été", ["even"]).total == 2
-    assert [(m.label, m.sample_count) for m in catalogue.materials("É", ["even"]).items] == [
+    assert [(m.label, m.sample_count) for m in catalogue.materials("ETE", ["even"]).items] == [
         ("été_x", 2),
         ("ÉTÉ 100%", 2),
     ]
@@ -144,7 +143,7 @@ def test_vectors_of_two_versions_are_never_compared(catalogue, settings):
     for kind in ("cells", "weave"):
         catalogue.add_exemplar(exemplar(kind), kind)
     with Catalogue(settings=replace(settings, max_megapixels=1, max_aspect=1)) as upgraded:
-        upgraded.invariant.version = "2"
+        upgraded.invariant.version = "another"
         assert upgraded.outdated() == [1, 2]
         upgraded.reindex(2)
         halfway = upgraded.search(query("weave"))

@@ -1,18 +1,12 @@
 """The numerics, against independent references."""
 
 import numpy as np
-import onnxruntime
 import pytest
-from scipy import ndimage, signal
+from scipy import ndimage
 from skimage.feature import graycomatrix, graycoprops
 
-from anylight import Catalogue, Settings, fitted
-from anylight.errors import SetupError
-from anylight.imaging.box import WHOLE, Box
 from anylight.imaging.colour import encode, to_grey, to_srgb
-from anylight.imaging.filters import normalise_illumination
-from anylight.methods import cooccurrence, graph, reciprocal, spectrum, weights
-from anylight.methods.network import Network, to_levels
+from anylight.methods import cooccurrence, reciprocal, spectrum
 from anylight.surface.lights import Light, angle_between
 from anylight.surface.render import render
 from shots import matt, pixels
@@ -98,45 +92,3 @@ def test_the_polar_spectrum_turns_anticlockwise(direction):
 def test_white_noise_has_its_variance_in_every_ring():
     noise = np.random.default_rng(0).normal(0, 2, (280, 250)).astype(np.float32)
     np.testing.assert_allclose(spectrum.polar(spectrum.power(noise)).mean(axis=1), 4, rtol=0.3)
-
-
-def test_the_network_is_the_published_resnet():
-    """The first block from the raw weights by SciPy, and then the 8-bit graph against the float one."""
-    raw, flat = weights.read(None), normalise_illumination(to_grey(pixels("grains"))[:64, :64])
-    grey = to_levels(flat) / 255
-
-    def layer(planes, conv, norm, stride):
-        kernel = raw[f"{conv}.weight"]
-        padded = np.pad(planes, [(0, 0), *[(kernel.shape[-1] // 2,) * 2] * 2])
-        out = np.array([signal.correlate(padded, each, "valid")[0, ::stride, ::stride] for each in kernel])
-        gain, bias, mean, variance = (
-            raw[f"{norm}.{k}"][:, None, None] for k in ("weight", "bias", "running_mean", "running_var")
-        )
-        return (out - mean) / np.sqrt(variance + 1e-5) * gain + bias
-
-    stem = np.maximum(
-        layer((grey - graph.IMAGENET_MEAN[:, None, None]) / graph.IMAGENET_STD[:, None, None], "conv1", "bn1", 2), 0
-    )
-    pooled = ndimage.maximum_filter(stem, (1, 3, 3))[:, ::2, ::2]
-    inner = np.maximum(layer(pooled, "layer1.0.conv1", "layer1.0.bn1", 1), 0)
-    expected = np.maximum(layer(inner, "layer1.0.conv2", "layer1.0.bn2", 1) + pooled, 0)
-
-    session = onnxruntime.InferenceSession(graph.float_graph(raw))
-    taps = session.run(
-        [name for name, *_ in graph.TAPS], {"grey": (grey[None, None] - graph.GREY_ZERO / 255).astype(np.float32)}
-    )
-    np.testing.assert_allclose(taps[2][0, :, 4:-4, 4:-4], expected[:, 4:-4, 4:-4], atol=2e-3)
-    for part, cut in ((WHOLE, lambda tap: tap), (Box(0, 0.5, 1, 0.5), lambda tap: tap[:, :, tap.shape[2] // 2 :])):
-        exact = np.sqrt(np.concatenate([cut(tap)[0].mean(axis=(1, 2)) for tap in taps]))
-        assert np.corrcoef(Network(None, fitted.load("ranges")).features(flat, [part])[0], exact)[0, 1] > 0.99
-
-
-@pytest.mark.parametrize(("content", "cause"), [(None, "There is no model.safetensors"), (b"junk", "checksum")])
-def test_a_missing_or_wrong_model_says_what_to_do(tmp_path, content, cause):
-    if content:
-        (tmp_path / "model.safetensors").write_bytes(content)
-    with (
-        Catalogue(tmp_path, Settings(model=tmp_path)) as catalogue,
-        pytest.raises(SetupError, match=f"{cause}.*Download https://"),
-    ):
-        catalogue.search(encode(pixels("weave")))

@@ -7,6 +7,7 @@ import pytest
 
 import stress
 from anylight import Catalogue, Settings
+from anylight.methods.network import Network
 from anylight.store import pgvector_index
 from servers import Postgres, Service
 from shots import MATERIALS, exemplar, query
@@ -57,7 +58,7 @@ def test_searches_can_go_to_a_streaming_replica(postgres):
 def test_a_catalogue_moves_without_being_described_again(postgres, stocked, cli, monkeypatch):
     url = postgres.new_database()
     with monkeypatch.context() as patch:
-        patch.setattr(Catalogue, "_describe", None)
+        patch.setattr(Network, "cells", None)
         assert cli("move", "--data", stocked.settings.data, "--database-url", url)[0] == 0
     with Catalogue(settings=Settings.load(database_url=url)) as moved:
         assert moved.samples() == stocked.samples()

@@ -20,7 +20,7 @@ def arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description="Fit what anylight ships. See docs/training.md.")
     parser.add_argument("--surfaces", type=Path, required=True, help="a folder of scans with an index.csv")
     parser.add_argument("--work", type=Path, default=Path(".work"), help="where renders are kept between runs")
-    parser.add_argument("--model", type=Path, help="a folder with model.safetensors")
+    parser.add_argument("--suites", type=Path, help="a folder of suites of photographs, for the `evidence` step")
     parser.add_argument("steps", nargs="*", help="which steps to run; all by default")
     options = parser.parse_args()
     options.scans = train_scans(options.surfaces)
@@ -48,17 +48,6 @@ def ship(name: str, arrays: dict[str, Array]) -> None:
     fitted.load.cache_clear()
 
 
-class Adam:
-    """Changes the arrays in place."""
-
-    def __init__(self, weights: dict[str, Array]) -> None:
-        self.weights, self.steps = weights, 0
-        self.means, self.squares = ({name: np.zeros_like(w) for name, w in weights.items()} for _ in range(2))
-
-    def step(self, gradients: dict[str, Array], rate: float, decay: float = 0) -> None:
-        self.steps += 1
-        for name, gradient in gradients.items():
-            self.means[name] += 0.1 * (gradient - self.means[name])
-            self.squares[name] += 0.005 * (gradient**2 - self.squares[name])
-            size = np.sqrt(self.squares[name] / (1 - 0.995**self.steps)) + 1e-7
-            self.weights[name] -= rate * (self.means[name] / size + decay * self.weights[name])
+def amend(name: str, arrays: dict[str, Array]) -> None:
+    """Replace some of a shipped file's arrays."""
+    ship(name, (fitted.load(name) if (fitted.FOLDER / f"{name}.npz").exists() else {}) | arrays)

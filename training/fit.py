@@ -1,17 +1,16 @@
-"""Fit everything that ships, from seeds and the `train` scans: python training/fit.py --surfaces DIR"""
+"""Fit all that ships beside the network: python training/fit.py --surfaces DIR --suites DIR [STEPS]"""
 
 from common import arguments
-from projection import fit_projection, fit_ranges
+from evidence import fit_evidence
+from projection import fit_projection
 from score import fit_score
 from selection import fit_selection
-from tilt import fit_tilt
 
 STEPS = {
-    "ranges": fit_ranges,
     "projection": fit_projection,
-    "tilt": fit_tilt,
     "selection": fit_selection,
     "score": fit_score,
+    "evidence": fit_evidence,
 }
 
 if __name__ == "__main__":

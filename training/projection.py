@@ -1,124 +1,69 @@
-"""The network's 8-bit ranges, and the discriminants that remove the light."""
+"""What the default method adds to the network, fitted on the network's own kind of renders.
+
+That is discriminants of the spectrum and of single cells, the main axes of the network's vectors, and the cohort.
+"""
 
 from argparse import Namespace
-from functools import cache, partial
-from pathlib import Path
 
 import numpy as np
-import onnxruntime
-from scipy import linalg, special
+from scipy import linalg
 
-from anylight import fitted
 from anylight.arrays import Array
-from anylight.catalogue.scoring import squared_distances
-from anylight.imaging.box import WHOLE
-from anylight.imaging.colour import to_grey, to_image
-from anylight.imaging.filters import normalise_illumination
-from anylight.methods import graph, weights
-from anylight.methods.invariant import discriminants, polar_spectrum, spectral_features
-from anylight.methods.network import Network, to_levels
-from common import Adam, in_parallel, kept, ship
-from materials import material
+from anylight.methods import spectrum
+from anylight.methods.invariant import Invariant, texture_vectors
+from anylight.methods.network import Network
+from common import amend, kept, ship
 
-MATERIALS = 3000
-SHAPE, SPECTRUM = 320, 96  # discriminants of each block
-STEPS, BATCH = 300, 512
-SIZES = (128, 144, 160, 176, 192, 208)  # one photograph of each, so that size is a nuisance too
+MATERIALS, PATTERNS, COHORT = 4000, 400, 1500
+SPECTRUM_AXES, CELL_AXES = 40, 16
+CELL_FEATURES = 256  # those of the early layers, which see little beyond their cell
+FLOOR = 0.3  # see `Calibration.floor`
 
 
-def _shoot(scans: list[Path], number: int) -> list[tuple[Array, tuple[float, float]]]:
-    source, rng = material(number, scans), np.random.default_rng([number, 2])
-    shots = [source.shoot(rng, size) for size in SIZES]
-    return [(np.asarray(to_image(pixels)), (light.tilt, light.slant)) for pixels, light in shots]
+def _render(options: Namespace) -> Array:
+    """Two photographs of each material, one after the other: uint8 (2 * MATERIALS, rows, columns)."""
+    import torch
+
+    from network import patterns, scans
+    from network.photographs import Photographer
+
+    torch.manual_seed(0)
+    photographer = Photographer(patterns.generate(PATTERNS), scans.read(options.surfaces), 0.25)
+    return np.concatenate([photographer.pairs(16).grey.flatten(0, 1).numpy() for _ in range(MATERIALS // 16)])
 
 
-def renders(options: Namespace) -> list[tuple[Array, tuple[float, float]]]:
-    work = partial(_shoot, options.scans)
-    groups = kept(options.work / "renders.pickle", lambda: in_parallel(work, range(MATERIALS), "rendering"))
-    return [shot for group in groups for shot in group]
-
-
-def fit_ranges(options: Namespace) -> None:
-    session = onnxruntime.InferenceSession(graph.float_graph(weights.read(options.model)))
-    seen: dict[str, list[Array]] = {output.name: [] for output in session.get_outputs()}
-    for pixels, _ in renders(options)[:1200:7]:
-        levels = to_levels(normalise_illumination(to_grey(pixels / np.float32(255)))).astype(np.float32)
-        tensors = session.run(None, {"grey": (levels[None, None] - graph.GREY_ZERO) / 255})
-        for values, tensor in zip(seen.values(), tensors, strict=True):
-            values.append(tensor.ravel()[::23].copy())
-    ship(
-        "ranges", {name: np.percentile(np.concatenate(v), [0.01, 99.99]).astype(np.float32) for name, v in seen.items()}
-    )
-
-
-@cache
-def network(model: Path | None) -> Network:
-    return Network(model, fitted.load("ranges"))
-
-
-def measure(model: Path | None, pixels: Array) -> tuple[Array, Array]:
-    """An 8-bit picture's network features and polar spectrum."""
-    flat = normalise_illumination(to_grey(pixels / np.float32(255)))
-    return network(model).features(flat, [WHOLE]), polar_spectrum(flat)
-
-
-def measured(options: Namespace) -> tuple[Array, Array, Array]:
-    """Every render's features, polar spectrum, and light."""
-
-    def make() -> tuple[Array, Array, Array]:
-        pictures, lights = zip(*renders(options), strict=True)
-        features, polar = zip(*in_parallel(partial(measure, options.model), pictures, "measuring"), strict=True)
-        return np.concatenate(features), np.concatenate(polar), np.array(lights)
-
-    return kept(options.work / "measured.pickle", make)
-
-
-def discriminant(values: Array, outputs: int, shrink: float) -> Array:
-    """The directions in which materials differ most, measured against how one material's photographs differ."""
+def discriminants(values: Array, noise: Array, outputs: int, shrink: float) -> Array:
+    """The directions in which `values` vary most against `noise`, which then has unit variance: (features, outputs)."""
     spread = (values.std(axis=0) + values.std(axis=0).mean()) / 2
-    groups = ((values - values.mean(axis=0)) / spread).reshape(-1, len(SIZES), values.shape[1]).astype(float)
-    means = groups.mean(axis=1)
-    within = (groups - means[:, None]).reshape(values.shape)
-    noise = within.T @ within / (len(within) - len(means))
-    noise += shrink * np.trace(noise) / len(noise) * np.eye(len(noise))
-    last = len(noise) - 1
-    ratios, axes = linalg.eigh(means.T @ means / len(means), noise, subset_by_index=(last + 1 - outputs, last))
-    return (axes * np.sqrt(ratios / (1 + ratios)) / spread[:, None])[:, ::-1]
-
-
-def refined(values: Array) -> Array:
-    """The last step: a mix down to the vector's size, under which a material's photographs are nearest neighbours.
-
-    It starts from the leading discriminants and trains briefly: longer runs suit renders but not photographs.
-    """
-    rng, groups = np.random.default_rng(0), values.reshape(-1, len(SIZES), values.shape[1]).astype(np.float32)
-    mix = np.eye(values.shape[1], dtype=np.float32)[:, np.r_[:192, SHAPE : SHAPE + 64]]
-    optimiser = Adam({"mix": mix})
-    for step in range(STEPS):
-        chosen, first = rng.permutation(len(groups))[:BATCH], rng.integers(len(SIZES), size=BATCH)
-        second = (first + rng.integers(1, len(SIZES), size=BATCH)) % len(SIZES)
-        a, b = (groups[chosen, k] + 0.015 * rng.standard_normal((BATCH, len(mix)), np.float32) for k in (first, second))
-        u, v = a @ mix, b @ mix
-        distances = squared_distances(u, v) + 1e-6
-        # The gradient of the cross-entropy of picking one's own pair, with odds that fall as a power of distance.
-        odds = -8 * np.log(distances)
-        pull = (2 * np.eye(BATCH) - special.softmax(odds, axis=0) - special.softmax(odds, axis=1)) / distances
-        gradient = a.T @ (pull.sum(axis=1)[:, None] * u - pull @ v) + b.T @ (pull.sum(axis=0)[:, None] * v - pull.T @ u)
-        optimiser.step({"mix": gradient}, 3e-4 * min(1, 2 - 2 * step / STEPS))
-    return mix
+    total, within = (np.cov((each / spread).T) for each in (values, noise))
+    within += shrink * np.trace(within) / len(within) * np.eye(len(within))
+    ratios, axes = linalg.eigh(total, within)
+    return (axes * np.sqrt(ratios / (1 + ratios)) / spread[:, None])[:, ::-1][:, :outputs]
 
 
 def fit_projection(options: Namespace) -> None:
-    features, polar, lights = measured(options)
-    spectral = spectral_features(polar)
-    fit = {"shape_mean": features.mean(axis=0), "spectrum_mean": spectral.mean(axis=0)}
-    spectrum = discriminant(spectral, SPECTRUM, 0.003)
-    projected = spectral @ spectrum
-    fit["spectrum"] = spectrum * np.sqrt(0.75 / np.median(((projected[100:] - projected[:-100]) ** 2).sum(axis=1)))
-
-    centred, doubled = (features - fit["shape_mean"]).astype(float), np.radians(2 * lights[:, 0])
-    gram = centred.T @ centred
-    gram += 0.05 * np.trace(gram) / len(gram) * np.eye(len(gram))
-    light = np.linalg.solve(gram, centred.T @ np.stack([np.cos(doubled), np.sin(doubled)], axis=1))
-    fit["shape"] = np.hstack([discriminant(features, SHAPE, 0.3), light])
-    ship("projection", fit | {"mix": refined(discriminants(features, polar, fit)[0])})
+    renders, network, rng = (
+        kept(options.work / "renders.pickle", lambda: _render(options)),
+        Network(),
+        np.random.default_rng(0),
+    )
+    means, statistics, cells = [], [], []
+    for levels in renders:
+        found = network.cells(grey := levels / np.float32(255))
+        means.append(found.means(np.ones((1, *found.weights.shape)))[0])
+        statistics.append(spectrum.invariants(grey))
+        cells.append(rng.choice(found.features.reshape(found.weights.size, -1), 4, replace=False)[:, :CELL_FEATURES])
+    vectors = network.head(np.array(means), np.full(len(means), found.weights.size)).vectors
+    spectral, local = np.array(statistics), np.sqrt(np.array(cells) + 1e-3)
+    within_picture = (local[:, ::2] - local[:, 1::2]).reshape(-1, CELL_FEATURES) / np.sqrt(2)
+    projection = {
+        "network": linalg.eigh(vectors.T @ vectors)[1][:, ::-1][
+            :, : Invariant.size - Invariant.colour_size - SPECTRUM_AXES
+        ],
+        "spectrum_mean": spectral.mean(axis=0),
+        "spectrum": discriminants(spectral, (spectral[::2] - spectral[1::2]) / np.sqrt(2), SPECTRUM_AXES, 0.1),
+        "cells": discriminants(local.reshape(-1, CELL_FEATURES), within_picture, CELL_AXES, 0.1),
+    }
+    ship("projection", projection)
+    cohort = texture_vectors(vectors, spectral, projection)[: 2 * COHORT : 2]
+    amend("score-invariant", {"vectors": cohort, "floor": np.array(FLOOR)})

@@ -1,42 +1,75 @@
-"""Add exemplars and photometric sets, and describe them again when a method changes."""
+"""Add a sample: read its files, derive what can be made from them, and store it all in one transaction."""
 
 import hashlib
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack, suppress
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from pathlib import PurePath
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import sqlalchemy as sa
 
 from anylight.arrays import Array
 from anylight.catalogue import inputs
-from anylight.catalogue.capture import Files
-from anylight.catalogue.core import Core
-from anylight.catalogue.results import AddedSample, Capture, Encoding
-from anylight.catalogue.sets import check_order, set_files
-from anylight.errors import NotFoundError
+from anylight.catalogue.capacity import Capacity
+from anylight.catalogue.capture import UNLIMITED, Files, header_of
+from anylight.catalogue.results import Capture, Sample
+from anylight.catalogue.sets import check_order
+from anylight.errors import ConflictError
 from anylight.imaging.colour import encode
-from anylight.imaging.upload import Source, Upload
+from anylight.imaging.upload import Upload
 from anylight.matching.references import ReferenceImages
+from anylight.methods.contract import Method
+from anylight.methods.metadata import Entry, describe_sample
 from anylight.methods.views import VIRTUAL, Kind, ViewSource, ViewSpec
-from anylight.store import records
-from anylight.store.tables import samples
+from anylight.settings import Settings
+from anylight.store import details, records, vectors
+from anylight.store import files as stored
+from anylight.store.index import Index
 from anylight.timing import stage
 
 THUMBNAIL = 384
-Metadata = str | Mapping[str, Any] | None
-KEPT = (
-    "These files are sample {} already, which keeps its tags, metadata and lights. "
-    "Edit it on the page or over HTTP; to change its lights, delete it there and add it again."
-)
+KEPT = "These files are sample {} already, which keeps its tags, metadata and lights. To change them, edit it."
 
 
-def _lit(capture: Capture) -> object:
-    """What a repeated upload might say differently about the same files."""
-    named = len(capture.images) > 1
-    lights = {(image.filename * named, image.tilt, image.slant) for image in capture.images}
-    return lights, capture.lights_assumed, capture.encoding
+class Target(NamedTuple):
+    """The class that a sample goes to: by id, else by key, else by label. With none, a class of its own."""
+
+    label: str | None = None
+    key: str | None = None
+    class_id: int | None = None
+
+    @classmethod
+    def of(cls, label: str | None, key: str | None, class_id: int | None, settings: Settings) -> "Target":
+        return cls(None if label is None else inputs.label(label, settings), inputs.key(key, settings), class_id)
+
+    def find(self, connection: sa.Connection) -> int | None:
+        """The class's id, if it exists."""
+        if self.class_id is not None:
+            return int(records.material(connection, self.class_id).id)
+        if self.key or not self.label:
+            return row.id if self.key and (row := records.with_key(connection, self.key)) else None
+        rows = records.with_label(connection, self.label)
+        rows = [row for row in rows if row.key is None] or [row for row in rows if not row.discontinued]
+        if len(rows) > 1:
+            keys = ", ".join(row.key for row in rows[:5])
+            raise ConflictError(f"Several classes are named {self.label!r}. Choose one by its key: {keys}.")
+        return rows[0].id if rows else None
+
+
+class Derived(NamedTuple):
+    """All that is made from a sample's originals, and can be made again."""
+
+    capture: Capture
+    entries: Mapping[Method, Entry]
+    files: Mapping[str, bytes]
+    warnings: Sequence[str]
+
+
+def digest_of(files: Files) -> str:
+    """What is the same for the same bytes and crop, in any order."""
+    digests = sorted(upload.digest() for upload in files.uploads)
+    return hashlib.sha256(repr((digests, files.capture.crop)).encode()).hexdigest()
 
 
 def _thumbnail(source: ViewSource) -> Array:
@@ -49,129 +82,93 @@ def _thumbnail(source: ViewSource) -> Array:
     return np.asarray(pixels * max(1, 0.3 / (pixels.mean() + 1e-6)))
 
 
-class Adding(Core):
-    def add_exemplar(
-        self,
-        image: Source,
-        label: str | None = None,
-        *,
-        tilt: float | None = None,
-        slant: float | None = None,
-        crop: inputs.Crop = None,
-        tags: inputs.Tags = (),
-        metadata: Metadata = None,
-    ) -> AddedSample:
-        """Add one photograph. Without a label it gets a class of its own, named after its file."""
-        files = Files.of("exemplar", [Upload.of(image)], crop, self.settings)
-        files.capture.images[0].tilt, files.capture.images[0].slant = inputs.tilt(tilt), inputs.slant(slant)
-        return self._add(files, label, tags, metadata, [])
+def derive(files: Files, methods: Sequence[Method], capacity: Capacity, new_lights: bool = True) -> Derived:
+    """Decode the files and describe their views. This is the slow part, so it comes before any transaction."""
+    with stage("read_sample"):
+        reading = files.read()
+    if new_lights:
+        check_order(reading)
+    source = reading.source
+    found = {"region": list(source.region.whole()), "fit": reading.fit, "encoding": reading.encoding}
+    capture = files.capture.model_copy(update=found)
+    with stage("describe_views"):
+        entries = describe_sample(source, methods, capture.mm_per_pixel, capacity.map)
+    made = {"thumbnail": encode(_thumbnail(source), "JPEG")}
+    if source.lights:
+        made["relief"] = ReferenceImages.of(source, capture.lights_assumed).to_bytes()
+    return Derived(capture, entries, made, reading.warnings)
 
-    def add_set(
-        self,
-        images: Sequence[Source],
-        label: str,
-        *,
-        tilts: Sequence[float] = (),
-        slants: Sequence[float] = (),
-        lights: Source | None = None,
-        encoding: Encoding = "srgb",
-        crop: inputs.Crop = None,
-        tags: inputs.Tags = (),
-        metadata: Metadata = None,
-    ) -> AddedSample:
-        """Add three or more registered photographs, with their lights as angles or as an `.lp` file."""
-        files, warnings = set_files(images, tilts, slants, lights, encoding, crop, self.settings)
-        return self._add(files, label, tags, metadata, warnings)
 
-    def _add(
-        self, files: Files, label: str | None, tags: inputs.Tags, metadata: Metadata, warnings: list[str]
-    ) -> AddedSample:
-        label = None if label is None else inputs.label(label, self.settings)
-        names, notes = inputs.tags(tags, self.settings), inputs.metadata(metadata, self.settings)
-        capture, filename = files.capture, files.uploads[0].filename
-        digest = hashlib.sha256(
-            repr((sorted(upload.digest() for upload in files.uploads), capture.crop)).encode()
-        ).hexdigest()
+def write_derived(connection: sa.Connection, index: Index, sample_id: int, derived: Derived) -> None:
+    for name, data in derived.files.items():
+        stored.write(connection, sample_id, name, [data])
+    for method, entry in derived.entries.items():
+        vectors.write(connection, sample_id, method, entry)
+    index.vectors_changed(connection, [sample_id], list(derived.entries))
 
-        def already(connection: sa.Connection) -> AddedSample | None:
-            if not (row := records.duplicate(connection, digest, label)):
-                return None
-            old = self._sample(row)
-            differs = (names and names != old.tags) or (notes and notes != old.metadata)
-            return AddedSample(
-                **dict(old),
-                created=False,
-                warnings=[KEPT.format(old.id)] if differs or _lit(old) != _lit(capture) else [],
-            )
 
-        with self.database.read() as connection:
-            if found := already(connection):
-                return found
-        with self.capacity.admit(files.memory()):
-            with stage("read_sample"):
-                reading = files.read()
-            check_order(reading)
-            write_derived = self._derive(reading.source, capture)
-            capture.region, capture.fit = list(reading.source.region.whole()), reading.fit
-            warnings += reading.warnings
-            del reading
-        stem = inputs.label(
-            PurePath(filename).stem.strip()[: max(1, self.settings.max_text - 12)] or "picture", self.settings
-        )
-        with stage("store"), self.database.write(label or stem) as connection:
-            if found := already(connection):
-                return found
-            if twin := records.duplicate(connection, digest, None):
-                warnings.append(f"The same picture is also in the class {twin.label!r}, so searches will be ambiguous.")
-            if label is None:  # two files of one name are two materials
-                label = f"{stem} ({digest[:8]})" if records.class_named(connection, stem) else stem
-            sample_id = records.insert_sample(
-                connection,
-                class_id=records.ensure_class(connection, label, inputs.folded(label)),
-                kind=capture.kind,
-                digest=digest,
-                folded=inputs.folded(filename),
-                capture=capture.model_dump(),
-                metadata=notes,
-            )
-            records.set_tags(connection, sample_id, names)
-            for n, upload in enumerate(files.uploads):
-                records.write_file(connection, sample_id, f"image{n}", upload.chunks())
-            write_derived(connection, sample_id)
-            sample = self._sample(records.sample(connection, sample_id))
-        return AddedSample(**dict(sample), created=True, warnings=warnings)
+def write_sample(
+    connection: sa.Connection, index: Index, files: Files, derived: Derived, tags: Sequence[str], **columns: Any
+) -> records.Row:
+    """Store a new sample. `columns` holds its `class_id`, `digest` and `metadata`, and perhaps its `origin`."""
+    capture = derived.capture
+    sample_id = records.insert_sample(connection, kind=capture.kind, capture=capture.model_dump(), **columns)
+    if tags:
+        records.set_tags(connection, sample_id, tags)
+    for n, upload in enumerate(files.uploads):
+        stored.write(connection, sample_id, f"image{n}", upload.chunks())
+    write_derived(connection, index, sample_id, derived)
+    if (row := records.sample(connection, sample_id)).cover_id:
+        details.refresh_samples(connection, [row])
+    else:
+        details.refresh(connection, [row.class_id])
+    return row
 
-    def _derive(self, source: ViewSource, capture: Capture) -> Callable[[sa.Connection, int], None]:
-        """Make all that can be made again from the originals, before any transaction; give what writes it."""
-        entries = self._describe(source, self.methods.values())
-        files = {"thumbnail": encode(_thumbnail(source), "JPEG")}
-        if source.lights:
-            files["relief"] = ReferenceImages.of(source, capture.lights_assumed).to_bytes()
 
-        def write(connection: sa.Connection, sample_id: int) -> None:
-            for name, data in files.items():
-                records.write_file(connection, sample_id, name, [data])
-            for method, entry in entries.items():
-                records.write_vectors(connection, sample_id, method, *entry)
-                self.index.stored(connection, sample_id, method, entry.vectors)
-            self.index.changed(connection, [sample_id])
+def duplicate(connection: sa.Connection, digest: str, target: Target) -> records.Row | None:
+    """The sample that has these files already in the target class or, if none was named, in any."""
+    rows = records.with_digest(connection, digest)
+    if rows and target != Target():
+        class_id = target.find(connection)
+        rows = [row for row in rows if row.class_id == class_id]
+    return rows[0] if rows else None
 
-        return write
 
-    def outdated(self, everything: bool = False) -> list[int]:
-        """The samples that `reindex` should be called for, after an upgrade changed a method."""
-        with self.database.read() as connection:
-            if everything:
-                return list(connection.scalars(sa.select(samples.c.id).order_by(samples.c.id)))
-            return sorted({n for method in self.methods.values() for n in records.outdated(connection, method)})
+def repeat_warnings(old: Sample, files: Files, tags: Sequence[str], metadata: Mapping[str, Any]) -> list[str]:
+    """Tell when a repeated upload says something new about its files, which is not taken."""
 
-    def reindex(self, sample_id: int) -> None:
-        """Make one sample's vectors again from its originals. Each is a transaction, so a run can be resumed."""
-        with suppress(NotFoundError), ExitStack() as closing:  # it may be deleted meanwhile
-            files = self._stored_files(self.sample(sample_id), sample_id, closing)
-            with self.capacity.admit(min(files.memory(), self.settings.memory_mb << 20)):
-                source = files.read().source
-                write_derived = self._derive(source, files.capture)
-            with self.database.write(f"sample {sample_id}") as connection:
-                records.sample(connection, sample_id)
-                write_derived(connection, sample_id)
+    def lit(capture: Capture) -> object:
+        named = len(capture.images) > 1
+        lights = {(image.filename * named, image.tilt, image.slant) for image in capture.images}
+        return lights, capture.lights_assumed, files.pick_encoding or capture.encoding, capture.mm_per_pixel
+
+    differs = (tags and tags != old.tags) or (metadata and metadata != old.metadata) or lit(old) != lit(files.capture)
+    return [KEPT.format(old.id)] if differs else []
+
+
+def class_for(connection: sa.Connection, target: Target, files: Files, digest: str, settings: Settings) -> int:
+    """The target's id, made if need be. A class that is given no label is named after its key or its file."""
+    if class_id := target.find(connection):
+        return class_id
+    label = target.label or target.key
+    if not label:
+        stem = PurePath(files.uploads[0].filename).stem.strip()[: max(1, settings.max_text - 12)]
+        label = inputs.label(stem or "picture", settings)
+        if records.with_label(connection, label):  # two files of one name are two materials
+            label = f"{label} ({digest[:8]})"
+    return records.insert_class(connection, label=label, key=target.key)
+
+
+def stored_files(connection: sa.Connection, sample_id: int, capture: Capture, closing: ExitStack) -> Files:
+    """A stored sample's originals, open until `closing` ends."""
+    uploads = [
+        Upload(image.filename, closing.enter_context(stored.open_file(connection, sample_id, f"image{n}")))
+        for n, image in enumerate(capture.images)
+    ]
+    # What was stored under generous limits must still open under tight ones.
+    headers = [header_of(upload, UNLIMITED) for upload in uploads]
+    return Files(capture, uploads, headers, cards=open_cards(connection, capture.cards, closing))
+
+
+def open_cards(connection: sa.Connection, digests: Sequence[str], closing: ExitStack) -> list[Upload]:
+    return [Upload("blank card", closing.enter_context(stored.open_card(connection, digest))) for digest in digests]

@@ -1,120 +1,112 @@
-"""List, edit, merge and delete classes and samples."""
+"""Edit, merge and delete classes and samples. Each function runs inside its caller's transaction."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import sqlalchemy as sa
 
-from anylight.catalogue import inputs
-from anylight.catalogue.core import Core
-from anylight.catalogue.results import Material, MaterialPage, Sample, SamplePage
-from anylight.errors import ConflictError
-from anylight.store import records
-from anylight.store.index import tagged
-from anylight.store.tables import LARGEST_ID, classes, samples
+from anylight.catalogue.adding import Target
+from anylight.errors import ConflictError, InvalidInputError
+from anylight.methods.contract import Method
+from anylight.store import details, records
+from anylight.store.index import Index
+
+_SAVED = ("id", "label", "key", "tags", "metadata", "cover_id", "synced", "discontinued", "refreshed")
 
 
-def _holds(column: sa.Column[str], text: str) -> sa.ColumnElement[bool]:
-    return column.contains(inputs.folded(text.strip()), autoescape=True)
+def refresh(connection: sa.Connection, index: Index, class_ids: Sequence[int]) -> None:
+    index.samples_changed(connection, details.refresh(connection, class_ids))
 
 
-class Editing(Core):
-    def _page(
-        self, query: sa.Select[Any], table: sa.Table, filters: list[Any], limit: int, offset: int
-    ) -> tuple[Sequence[records.Row], int]:
-        inputs.count(limit, self.settings.max_page, "limit")
-        inputs.count(offset, 2**31 - 1, "offset", 0)
-        ids = sa.select(table.c.id).where(*filters).order_by(table.c.id.desc()).limit(limit).offset(offset)
-        with self.database.read() as connection:
-            total = connection.execute(sa.select(sa.func.count()).select_from(table).where(*filters)).scalar_one()
-            page = query.where(table.c.id.in_(connection.scalars(ids).all())).order_by(table.c.id.desc())
-            return connection.execute(page).all(), total
+def _check_names(connection: sa.Connection, class_id: int, label: str, key: str | None) -> None:
+    """Keys are unique, and so are the labels of classes without one."""
+    if key and (owner := records.with_key(connection, key)) and owner.id != class_id:
+        raise ConflictError(f"The key {key!r} belongs to the class {owner.label!r}. Choose another.")
+    if not key and any(row.id != class_id and not row.key for row in records.with_label(connection, label)):
+        raise ConflictError(f"There is a class named {label!r} already. Choose another name, or merge the two.")
 
-    def samples(
-        self, text: str = "", tags: inputs.Tags = (), class_id: int | None = None, limit: int = 50, offset: int = 0
-    ) -> SamplePage:
-        """Newest first. `text` is looked for in labels and file names, in any case."""
-        filters: list[Any] = []
-        if text.strip():
-            labelled = sa.select(classes.c.id).where(
-                _holds(classes.c.folded, inputs.label(text, self.settings, "text"))
-            )
-            filters.append(_holds(samples.c.folded, text) | samples.c.class_id.in_(labelled))
-        if names := inputs.tags(tags, self.settings):
-            filters.append(samples.c.id.in_(tagged(names)))
-        if class_id is not None:
-            filters.append(samples.c.class_id == min(max(class_id, 0), LARGEST_ID))
-        rows, total = self._page(records.SAMPLES, samples, filters, limit, offset)
-        return SamplePage(items=[self._sample(row) for row in rows], total=total)
 
-    def materials(self, text: str = "", tags: inputs.Tags = (), limit: int = 50, offset: int = 0) -> MaterialPage:
-        """Newest first; with `tags`, those that have a sample with them all."""
-        filters: list[Any] = (
-            [_holds(classes.c.folded, inputs.label(text, self.settings, "text"))] if text.strip() else []
+def edit_class(
+    connection: sa.Connection, index: Index, methods: Sequence[Method], class_id: int, **values: Any
+) -> None:
+    """Set columns of a class, which the caller has checked one by one."""
+    old = records.material(connection, class_id)
+    _check_names(connection, old.id, values.get("label", old.label), key := values.get("key", old.key))
+    if "cover_id" in values and records.sample(connection, values["cover_id"]).class_id != old.id:
+        raise InvalidInputError(
+            f"Sample {values['cover_id']} is in another class. Choose one of this class as its cover."
         )
-        if names := inputs.tags(tags, self.settings):
-            filters.append(classes.c.id.in_(sa.select(samples.c.class_id).where(samples.c.id.in_(tagged(names)))))
-        rows, total = self._page(records.CLASSES, classes, filters, limit, offset)
-        return MaterialPage(items=[self._material(row) for row in rows], total=total)
+    records.update_class(connection, old.id, **values if key else values | {"synced": False})
+    refresh(connection, index, [old.id])
+    if values.get("discontinued", old.discontinued) != old.discontinued:
+        index.vectors_changed(connection, records.sample_ids(connection, old.id), methods)
 
-    def edit_sample(
-        self,
-        sample_id: int,
-        *,
-        label: str | None = None,
-        tags: inputs.Tags | None = None,
-        metadata: Mapping[str, Any] | None = None,
-    ) -> Sample:
-        """Replace what is given. A label moves the sample to that class; a class left empty is deleted."""
-        with self.database.write() as connection:
-            old_class = records.sample(connection, sample_id).class_id
-            update = samples.update().where(samples.c.id == sample_id)
-            if label is not None:
-                label = inputs.label(label, self.settings)
-                connection.execute(
-                    update.values(class_id=records.ensure_class(connection, label, inputs.folded(label)))
-                )
-                records.drop_if_empty(connection, old_class)
-            if tags is not None:
-                records.set_tags(connection, sample_id, inputs.tags(tags, self.settings))
-                self.index.changed(connection, [sample_id])
-            if metadata is not None:
-                connection.execute(update.values(metadata=inputs.metadata(metadata, self.settings)))
-            return self._sample(records.sample(connection, sample_id))
 
-    def rename(self, class_id: int, label: str) -> Material:
-        label = inputs.label(label, self.settings)
-        with self.database.write() as connection:
-            records.material(connection, class_id)
-            if records.class_named(connection, label) not in (None, class_id):
-                raise ConflictError(f"There is a class named {label!r} already. Choose another name, or merge the two.")
-            connection.execute(
-                classes.update().where(classes.c.id == class_id).values(label=label, folded=inputs.folded(label))
+def move(connection: sa.Connection, sample_id: int, target: Target) -> int:
+    """Put a sample into a class, made if need be, and give that class's id."""
+    class_id = target.find(connection) or records.insert_class(connection, label=target.label)
+    if class_id != records.sample(connection, sample_id).class_id:
+        records.update_samples(connection, [sample_id], class_id=class_id, origin=None)
+    return class_id
+
+
+def merge(
+    connection: sa.Connection, index: Index, class_id: int, others: Sequence[int], label: str | None = None
+) -> None:
+    """Move other classes' samples into one, which takes on the key, tags and metadata that it lacks."""
+    rows = [records.material(connection, number) for number in dict.fromkeys([class_id, *others])]
+    if len(keyed := [row for row in rows if row.key]) > 1:
+        raise ConflictError(
+            f"{keyed[0].key} and {keyed[1].key} are different products. To merge them, first remove one's key."
+        )
+    if len({row.discontinued for row in rows}) > 1:
+        raise ConflictError("Only some of these classes are discontinued. Bring them back before merging.")
+    kept = rows[0]
+    before: list[dict[str, Any]] = [
+        {name: getattr(row, name) for name in _SAVED} | {"samples": records.sample_ids(connection, row.id)}
+        for row in rows
+    ]
+    for saved in before[1:]:
+        records.update_samples(connection, saved["samples"], class_id=kept.id)
+        records.delete_class(connection, saved["id"])
+    main = keyed[0] if keyed else kept
+    after = {
+        "label": label or kept.label,
+        "key": main.key,
+        "synced": main.synced,
+        "cover_id": main.cover_id,
+        "tags": sorted({tag for row in rows for tag in row.tags}),
+        "metadata": {name: value for row in (*reversed(rows), main) for name, value in row.metadata.items()},
+    }
+    _check_names(connection, kept.id, after["label"], main.key)
+    records.update_class(connection, kept.id, **after)
+    if len(rows) > 1:
+        records.push_merge(connection, kept.id, [before[0] | {"after": after}, *before[1:]])
+    refresh(connection, index, [kept.id])
+
+
+def unmerge(connection: sa.Connection, index: Index, class_id: int) -> list[int]:
+    """Undo the latest merge into a class, and give the ids of the classes concerned. Later edits are kept."""
+    now = records.material(connection, class_id)
+    if not (before := records.pop_merge(connection, now.id)):
+        raise ConflictError(f"Nothing was merged into {now.label!r}, so there is nothing to undo.")
+    restored = {name: before[0][name] for name, value in before[0]["after"].items() if getattr(now, name) == value}
+    members = set(records.sample_ids(connection, now.id))
+    _check_names(connection, now.id, restored.get("label", now.label), restored.get("key", now.key))
+    records.update_class(connection, now.id, **restored)
+    for saved in before[1:]:
+        if own := sorted(members.intersection(saved["samples"])):
+            _check_names(connection, saved["id"], saved["label"], saved["key"])
+            records.insert_class(
+                connection, **{name: saved[name] for name in _SAVED} | {"discontinued": now.discontinued}
             )
-            return self._material(records.material(connection, class_id))
+            records.update_samples(connection, own, class_id=saved["id"])
+    refresh(connection, index, ids := [saved["id"] for saved in before])
+    return ids
 
-    def merge(self, class_id: int, others: Sequence[int]) -> Material:
-        """Move the other classes' samples into this one."""
-        with self.database.write() as connection:
-            records.material(connection, class_id)
-            for other in set(others) - {class_id}:
-                records.material(connection, other)
-                connection.execute(samples.update().where(samples.c.class_id == other).values(class_id=class_id))
-                records.drop_if_empty(connection, other)
-            return self._material(records.material(connection, class_id))
 
-    def delete_sample(self, sample_id: int) -> None:
-        """Its class goes too, if this was the last sample."""
-        with self.database.write() as connection:
-            class_id = records.sample(connection, sample_id).class_id
-            connection.execute(samples.delete().where(samples.c.id == sample_id))
-            records.drop_if_empty(connection, class_id)
-            self.index.changed(connection, [sample_id])
-
-    def delete_class(self, class_id: int) -> None:
-        with self.database.write() as connection:
-            records.material(connection, class_id)
-            self.index.changed(
-                connection, connection.scalars(sa.select(samples.c.id).where(samples.c.class_id == class_id)).all()
-            )
-            connection.execute(classes.delete().where(classes.c.id == class_id))
+def delete_samples(connection: sa.Connection, index: Index, class_id: int, sample_ids: Sequence[int]) -> None:
+    """The class goes too if none is left."""
+    records.delete_samples(connection, sample_ids)
+    index.samples_changed(connection, sample_ids)
+    refresh(connection, index, [class_id])

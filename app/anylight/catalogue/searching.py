@@ -1,158 +1,188 @@
-"""Search by picture or by sample, and compare two pictures."""
+"""A search: short list, rank, answer. Its queries come described."""
 
-from anylight.catalogue import inputs
-from anylight.catalogue.capture import KEPT_SIDE
-from anylight.catalogue.core import calibration
-from anylight.catalogue.entries import Entries
-from anylight.catalogue.lighting import Lit, from_method, lighting
-from anylight.catalogue.matching import Matching, best_of, until_sure
-from anylight.catalogue.results import Comparison, Match, SearchResult
-from anylight.catalogue.scoring import Ranking
-from anylight.errors import UnavailableError, about
-from anylight.imaging import decode
-from anylight.imaging.box import Box
-from anylight.imaging.colour import to_linear
-from anylight.imaging.header import Header
-from anylight.imaging.picture import Picture
-from anylight.imaging.upload import Source, Upload
-from anylight.matching.estimate import Estimate
-from anylight.matching.references import Overlap
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+import sqlalchemy as sa
+
+from anylight.arrays import Array
+from anylight.catalogue import presenting
+from anylight.catalogue.queries import Query
+from anylight.catalogue.results import Lighting, Match, OtherMatch, SearchResult
+from anylight.matching import light, parts
+from anylight.matching.calibration import POSSIBLE, SAME_TEXTURE, calibration_of
+from anylight.matching.colour import same_colour
+from anylight.matching.ranking import Candidates, Ranking, rank
+from anylight.matching.references import Overlap, ReferenceImages
 from anylight.methods import quality
-from anylight.methods.contract import Method
-from anylight.methods.query import prepare
-from anylight.methods.reciprocal import known_light_distance
-from anylight.methods.views import View, ViewSource
-from anylight.store import records
-from anylight.surface.lights import Light
+from anylight.methods.contract import Method, QueryRegion
+from anylight.methods.views import Kind
+from anylight.settings import Settings
+from anylight.store import filters, records, shortlist, vectors
+from anylight.store.filters import EVERYTHING, Filter
+from anylight.store.index import Index
 from anylight.timing import stage
 
-QUERY_SIDE = 360  # the least that is decoded: enough for a trimmed picture, and for a set's relief
-SETS_TRIED = 6  # how far down an unsure ranking a query's own patch is looked for
+SETS_TRIED = 6  # how far down a ranking a query's very patch is looked for
+WITHIN_REACH = 9  # and only in sets whose log odds against the best are under this
 
 
-def read_query(
-    upload: Upload, header: Header, crop: Box | None, side: int = QUERY_SIDE
-) -> tuple[Picture, Picture, View]:
-    """The picture as sent, the same without its margins, and the working view of that."""
-    with stage("decode"), about(upload.filename):
-        picture, _ = decode.decode(upload, header, side, crop)
-        return picture, *prepare(picture)
+class Found(NamedTuple):
+    """What one picture shows, whatever the filter."""
+
+    regions: Sequence[QueryRegion]  # of the part that it is answered for
+    ranking: Ranking | None
+    others: Sequence[Ranking] = ()
+    overlaps: Mapping[int, Overlap] = {}  # by sample: where the query lies in a set's very patch
 
 
-class Searching(Matching, Lit):
-    def search(
+@dataclass(frozen=True)
+class Searcher:
+    """One call's view of the catalogue."""
+
+    connection: sa.Connection
+    index: Index
+    method: Method
+    settings: Settings
+    colour: bool
+    references: Callable[[sa.Connection, int], ReferenceImages | None]
+
+    def ranked(
         self,
-        image: Source,
-        *,
-        top_k: int = 3,
-        method: str = "invariant",
-        crop: inputs.Crop = None,
-        tags: inputs.Tags = (),
-        colour: bool = True,
-    ) -> SearchResult:
-        """Rank the classes that have a sample with all of `tags`, and tell the query's light."""
-        inputs.count(top_k, self.settings.max_top_k, "top_k")
-        chosen, names, box = self._method(method), inputs.tags(tags, self.settings), inputs.crop(crop)
-        header = self._inspect(upload := Upload.of(image))
-        with self.capacity.admit(decode.memory(header, QUERY_SIDE, box), search=True):
-            sent, picture, view = read_query(upload, header, box)
-            with self.database.read(replica=True) as connection:
-                look, ranking = until_sure(
-                    chosen.looks(picture, view),
-                    lambda looks: self._rank(connection, chosen, looks, top_k, names, colour),
-                )
-                region, overlap = look.box, None
-                with stage("light"):
-                    if ranking and chosen is self.invariant:
-                        ranking, overlap = self._own_patch(sent, ranking, colour)
-                        region, light = sent.region if overlap else region, self._light(picture, ranking, overlap)
-                    else:
-                        light = lighting(from_method(look, ranking))
-                matches = self._matches(connection, ranking, top_k) if ranking else []
-                # The best may have been deleted just now.
-                verdict = (
-                    ranking.verdict if ranking and matches and matches[0].sample_id == ranking.sample(0) else "no_match"
-                )
-                warnings = quality.warnings(view)
-                if names and not ranking:
-                    warnings.append(f"No sample has all the tags {names}. Upper and lower case differ.")
-                if missing := self._outdated(connection, chosen):
-                    verdict = "ambiguous"
-                    warnings.append(f"{missing} samples were not searched: they await `anylight reindex`.")
+        regions: Sequence[QueryRegion],
+        top_k: int = 1,
+        wanted: Filter = EVERYTHING,
+        log_odds: Mapping[int, float] | None = None,
+        rivals: Array | None = None,
+    ) -> Ranking | None:
+        def ranking(candidates: Candidates) -> Ranking:
+            return rank(regions, candidates, calibration_of(self.method.name), self.colour, log_odds, rivals)
+
+        return shortlist.ranked(self.connection, self.index, self.method, regions, ranking, top_k, wanted, self.colour)
+
+    def find(self, query: Query, top_k: int = 1) -> Found:
+        rankings = [ranking for part in query.parts if (ranking := self.ranked(part.regions, top_k))]
+        if len(rankings) < len(query.parts):
+            return Found(query.parts[0].regions, None)
+        first, others = parts.choose(query.parts, rankings)
+        overlaps = self._overlaps(query, rankings[0])
+        if log_odds := _patch_odds([overlaps]):
+            whole = rankings[0]
+            again = rank(whole.regions, whole.candidates, whole.calibration, self.colour, log_odds)
+            if not first or parts.choose(query.parts, [again, *rankings[1:]])[0] == 0:
+                return Found(again.regions, again, (), overlaps)
+        return Found(rankings[first].regions, rankings[first], [rankings[n] for n in others], {} if first else overlaps)
+
+    def _overlaps(self, query: Query, ranking: Ranking) -> dict[int, Overlap]:
+        """Look for the query in each likely set. Only the best is searched at other distances too."""
+        relit, found = ranking.candidates.metadata["kind"] == Kind.RELIT, {}
+        if ranking.regions[0].description.light is None or not relit.any():
+            return {}
+        behind = (ranking.log_distances - ranking.log_distances[0]) * ranking.calibration.sharpness
+        for position in np.flatnonzero(behind[:SETS_TRIED] < WITHIN_REACH).tolist():
+            sample_id, met = ranking.sample(position), ranking.candidates.metadata[ranking.rows[position]]
+            if sample_id in ranking.candidates.samples[relit] and (
+                images := self.references(self.connection, sample_id)
+            ):
+                zoom = ranking.regions[0].scales[ranking.query_rows[position]] / met["scale"]
+                with stage("register"):
+                    if overlap := images.locate(query.sent, zoom if behind[position] < 2 else None):
+                        found[sample_id] = overlap
+        return found
+
+    def light(self, query: Query, found: Found, ranking: Ranking | None) -> Lighting:
+        """`ranking` is the answer's, whose best sample may have known lights."""
+        own = found.ranking
+        if ranking and own and found.regions[0].description.light is not None:
+            sample_id = ranking.sample(0)
+            overlap, lit = found.overlaps.get(sample_id), ~np.isnan(ranking.candidates.metadata["tilt"])
+            known = (
+                own.sample(0) == sample_id
+                and ranking.verdict == "match"
+                and sample_id in ranking.candidates.samples[lit]
+            )
+            if (overlap or known) and (images := self.references(self.connection, sample_id)):
+                estimate = light.from_references(query.picture, own, images, overlap)
+                return presenting.lighting(estimate, overlap.place if overlap else None)
+        return presenting.lighting(light.from_method(found.regions[0], own))
+
+    def matches(self, ranking: Ranking | None, positions: Sequence[int]) -> list[Match]:
+        if not ranking:
+            return []
+        positions = [n for n in positions if n < len(ranking.rows)]
+        rows = records.samples_by_id(self.connection, [ranking.sample(n) for n in positions])
+        return presenting.matches(ranking, positions, rows, self.settings)
+
+    def search(self, queries: Sequence[Query], top_k: int, wanted: Filter) -> SearchResult:
+        """One answer for pictures of one material. Scores are those of the whole catalogue, whatever the filter."""
+        wanted.check(self.connection)
+        each = [self.find(query, 1 if wanted else top_k) for query in queries]
+        regions, log_odds = [r for found in each for r in found.regions], _patch_odds([f.overlaps for f in each])
+        unfiltered = ranking = each[0].ranking if len(each) == 1 else self.ranked(regions, top_k, log_odds=log_odds)
+        if wanted and unfiltered:
+            ranking = self.ranked(regions, top_k, wanted, log_odds, unfiltered.rivals)
+        with stage("light"):
+            lights = [self.light(query, found, unfiltered) for query, found in zip(queries, each, strict=True)]
+        matches = self.matches(ranking, range(top_k))
+        # The best may have been deleted just now.
+        verdict = ranking.verdict if ranking and matches and matches[0].sample_id == ranking.sample(0) else "no_match"
+        matched = bool(unfiltered and unfiltered.verdict == "match")
+        warnings = list(dict.fromkeys(text for query in queries for text in quality.warnings(query.view, matched)))
+        filtered_out = bool(
+            unfiltered
+            and unfiltered.scores[0] >= POSSIBLE
+            and not (ranking and ranking.classes[0] == unfiltered.classes[0])
+        )
+        if filtered_out:
+            warnings.append("The likeliest class was left out by the filter.")
+        if wanted and not ranking:
+            warnings.insert(0, " ".join(["No sample passes the filter.", *filters.hints(self.connection, wanted)]))
+        missing, newer = vectors.left_out(self.connection, self.method)
+        if missing:
+            cause = (
+                "a newer anylight made their vectors, so upgrade this one" if newer else "they await `anylight reindex`"
+            )
+            verdict, warnings = "ambiguous", [*warnings, f"{missing} samples were not searched: {cause}."]
+        whole_patch = ranking and ranking.sample(0) in each[0].overlaps
         return SearchResult(
-            verdict=verdict, matches=matches, light=light, region=list(region.whole()), warnings=warnings
+            verdict=verdict,
+            matches=matches,
+            light=lights[0],
+            region=list((queries[0].sent.region if whole_patch else regions[0].box).whole()),
+            warnings=warnings,
+            others=self._others(each[0].others, wanted),
+            lights=lights,
+            best_filtered_out=filtered_out,
         )
 
-    def _own_patch(self, picture: Picture, ranking: Ranking, colour: bool) -> tuple[Ranking, Overlap | None]:
-        """A set whose very patch the query shows, in its own colour, outweighs any likeness of texture."""
-        best = None
-        for position in range(min(len(ranking.rows), 1 if ranking.verdict == "match" else SETS_TRIED)):
-            overlap = self._locate(picture, ranking, position)
-            if overlap and overlap.place and not (colour and overlap.recoloured):
-                return ranking.certain_of(position), overlap
-            best = best if position else overlap
-        return ranking, best
+    def _others(self, rankings: Sequence[Ranking], wanted: Filter) -> list[OtherMatch]:
+        return [
+            OtherMatch(**dict(match), region=list(ranking.regions[0].box.whole()))
+            for ranking in rankings
+            if vectors.classes_of(self.connection, [ranking.sample(0)], wanted)
+            for match in self.matches(ranking, [0])
+        ]
 
     def similar(
-        self, sample_id: int, *, top_k: int = 3, method: str = "invariant", tags: inputs.Tags = (), colour: bool = True
+        self, regions: Sequence[QueryRegion], top_k: int, wanted: Filter, other_colours: bool, without_class: int = 0
     ) -> list[Match]:
-        """The other classes that are most like a stored sample."""
-        inputs.count(top_k, self.settings.max_top_k, "top_k")
-        chosen, names = self._method(method), inputs.tags(tags, self.settings)
-        with self.capacity.admit(0, search=True), self.database.read() as connection:
-            class_id = records.sample(connection, sample_id).class_id
-            own = self._entries(connection, [sample_id], chosen)
-            if not len(own.samples):
-                raise UnavailableError("This sample awaits `anylight reindex` after an upgrade. Try again later.")
-            ranking = self._rank(connection, chosen, [own.first_look()], top_k, names, colour, class_id)
-            return self._matches(connection, ranking, top_k) if ranking else []
+        """The classes most like some regions; or only those with the same texture in another colour."""
+        wanted.check(self.connection)
+        searcher = replace(self, colour=False) if other_colours else self
+        if not (ranking := searcher.ranked(regions, (4 if other_colours else 1) * top_k + 1, wanted)):
+            return []
+        if not (rest := ranking.candidates.classes != without_class).any():
+            return []
+        ranking = rank(regions, ranking.candidates.where(rest), ranking.calibration, searcher.colour)
+        shown = np.ones(len(ranking.rows), bool)
+        if other_colours:
+            shown = (ranking.texture_scores >= SAME_TEXTURE) & ~same_colour(*ranking.colours)
+        return self.matches(ranking, np.flatnonzero(shown)[:top_k].tolist())
 
-    def compare(
-        self,
-        image_a: Source,
-        image_b: Source,
-        *,
-        method: str = "invariant",
-        tilt_a: float | None = None,
-        slant_a: float | None = None,
-        tilt_b: float | None = None,
-        slant_b: float | None = None,
-        colour: bool = True,
-    ) -> Comparison:
-        """Search each picture in a catalogue that holds only the other, and keep the stronger answer."""
-        chosen, uploads = self._method(method), [Upload.of(image_a), Upload.of(image_b)]
-        given = [(inputs.tilt(tilt), inputs.slant(slant)) for tilt, slant in ((tilt_a, slant_a), (tilt_b, slant_b))]
-        headers = [self._inspect(upload) for upload in uploads]
-        with self.capacity.admit(sum(decode.memory(header, KEPT_SIDE) for header in headers)):
-            a, b = (read_query(*file, None, KEPT_SIDE)[1:] for file in zip(uploads, headers, strict=True))
-            rankings = [self._against(chosen, *a, b[0], colour), self._against(chosen, *b, a[0], colour)]
-        best = max(rankings, key=lambda ranking: ranking.merit)
-        distance = float(best.distances[0])
-        lights = [Light(tilt, slant) for tilt, slant in given if tilt is not None and slant]
-        if known := method == "reciprocal" and len(lights) == 2:
-            distance = known_light_distance(to_linear(a[1].grey), lights[0], to_linear(b[1].grey), lights[1])
-        light_a, light_b = (
-            lighting(from_method(ranking.look, ranking) if tilt is None else Estimate(tilt, 1, 360, slant))
-            for ranking, (tilt, slant) in zip(rankings, given, strict=True)
-        )
-        warnings = [
-            f"{u.filename}: {text}"
-            for u, (_, view) in zip(uploads, (a, b), strict=True)
-            for text in quality.warnings(view)
-        ]
-        return Comparison(
-            verdict=best.verdict,
-            score=round(float(best.scores[0]), 4),
-            distance=float(f"{distance:.5g}"),
-            known_lights=known,
-            light_a=light_a,
-            light_b=light_b,
-            warnings=warnings,
-        )
 
-    def _against(self, method: Method, picture: Picture, view: View, other: Picture, colour: bool) -> Ranking:
-        entry = self._describe(ViewSource([other], []), [method])[method]
-        entries, fit = Entries.of(*entry, [1], [1], [len(entry.vectors)]), calibration(method.name)
-        ranking = until_sure(method.looks(picture, view), lambda looks: best_of(fit, looks, entries, colour))[1]
-        assert ranking
-        return ranking
+def _patch_odds(overlaps: Sequence[Mapping[int, Overlap]]) -> dict[int, float]:
+    """Each set's best evidence, from any of the pictures, that the query shows its very patch."""
+    found = sorted((overlap.log_odds, sample_id) for each in overlaps for sample_id, overlap in each.items())
+    return {sample_id: odds for odds, sample_id in found if odds > 0}

@@ -8,9 +8,9 @@ from importlib import import_module
 from pathlib import Path
 
 from anylight.errors import AnylightError, ConflictError, InvalidInputError, NotFoundError
+from anylight.methods.names import NAMES as METHODS
 from anylight.settings import Settings, variable
 
-METHODS = ("invariant", "reciprocal", "cooccurrence")
 BAD_INPUT, CANNOT_RUN, INTERRUPTED = 1, 3, 130
 EXIT_CODES = """exit codes:
   0  done, whatever the verdicts

@@ -13,7 +13,6 @@ import uvicorn
 
 from anylight.api import keys
 from anylight.errors import SetupError
-from anylight.methods import weights
 from anylight.settings import Settings, variable
 from anylight.store.database import Database
 
@@ -45,7 +44,6 @@ def _check_ready(settings: Settings) -> None:
         raise SetupError(
             f"Cannot listen on {settings.host}:{settings.port} ({error}). Choose another --port or --host."
         ) from error
-    weights.read(settings.model)
     with closing(Database(settings)):
         keys.full_key_digest(settings)
 

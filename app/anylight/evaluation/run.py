@@ -11,10 +11,11 @@ from tqdm import tqdm
 
 from anylight.catalogue import inputs
 from anylight.catalogue.catalogue import Catalogue
-from anylight.catalogue.lighting import UNKNOWN, lighting
+from anylight.catalogue.presenting import lighting
 from anylight.catalogue.results import AddedSample, SearchResult
 from anylight.errors import InvalidInputError, about
 from anylight.evaluation.suite import Shot, Suite
+from anylight.matching.light import UNKNOWN
 from anylight.settings import Settings
 from anylight.surface.lights import angle_between
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from anylight.arrays import Array
 from anylight.evaluation.run import Outcome
 from anylight.evaluation.suite import Suite
 from anylight.surface.lights import angle_between
@@ -21,6 +22,12 @@ def rate(hits: Iterable[bool]) -> dict[str, float] | None:
     half = z * math.sqrt(share * (1 - share) / count + (z / (2 * count)) ** 2) / (1 + z * z / count)
     percents = {"percent": share, "low": max(0, middle - half), "high": middle + half}
     return {name: round(100 * value, 1) for name, value in percents.items()} | {"count": count}
+
+
+def calibration_error(scores: Array, right: Array) -> float:
+    """In points: how far mean scores are from the shares that are right, over five bins weighted by count."""
+    bins = np.minimum(scores * 5, 4).astype(int)
+    return float(100 * np.abs(np.bincount(bins, scores - right)).sum() / len(scores))
 
 
 def _bands(

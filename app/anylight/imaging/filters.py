@@ -39,3 +39,10 @@ def cut(picture: Array, part: Box) -> Array:
 def centre(picture: Array, side: int) -> Array:
     top, left = (max(0, (extent - side) // 2) for extent in picture.shape[:2])
     return picture[top : top + side, left : left + side]
+
+
+def stretched(plane: Array) -> Array:
+    """From 0 to 1, for looking at, clipping half a percent at each end."""
+    step = max(1, min(plane.shape) // 512)
+    low, high = np.percentile(plane[::step, ::step], [0.5, 99.5]).astype(np.float32)
+    return np.asarray((plane - low) / (high - low + 1e-9))

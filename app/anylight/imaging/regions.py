@@ -1,14 +1,9 @@
 """Which part of a picture shows the material."""
 
-from dataclasses import replace
-
 import numpy as np
-from PIL import Image
 
 from anylight.arrays import Array
-from anylight.errors import InvalidInputError
 from anylight.imaging.box import MIN_SIDE, WHOLE, Box
-from anylight.imaging.picture import Picture
 
 
 def largest_box(mask: Array) -> Box:
@@ -23,30 +18,6 @@ def largest_box(mask: Array) -> Box:
         if width * height > best.width * best.height:
             best = Box(int(left), bottom - height, width, height)
     return best.scaled(1 / mask.shape[1], 1 / mask.shape[0])
-
-
-def without_transparency(picture: Picture, alpha: Image.Image) -> Picture:
-    """Keep the largest opaque rectangle. Where holes leave none, as in lace, give them the mean colour."""
-    levels = np.asarray(alpha)
-    if not levels.max():
-        raise InvalidInputError("The picture is wholly transparent. Send one with opaque pixels.")
-    clear = levels <= 0.5 * levels.max()
-    if not clear.any():
-        return picture
-    holes = Image.fromarray(clear).convert("L")
-    grid = (min(128, holes.width), min(128, holes.height))
-    opaque = np.asarray(holes.resize(grid, Image.Resampling.BOX)) == 0
-    part = largest_box(opaque)
-    region = picture.region.inner(part)
-    if region.short >= MIN_SIDE and part.width * part.height >= (1 - clear.mean()) / 6:
-        return picture.within(region)
-    planes = [plane.copy() for plane in picture.planes]
-    step = max(1, min(clear.shape) // 256)
-    for plane in planes:
-        shown = np.asarray(plane)[::step, ::step][~clear[::step, ::step]]
-        mean = shown.mean(axis=0) if len(shown) else np.zeros(shown.shape[1:])
-        plane.paste(tuple(mean.astype(int)) if mean.ndim else int(mean) if plane.mode == "L" else float(mean), holes)
-    return replace(picture, planes=planes)
 
 
 def _busy_span(steps: Array) -> tuple[int, int]:

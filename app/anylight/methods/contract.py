@@ -1,7 +1,8 @@
 """What a method is: a name, a version, and fixed-size vectors compared by squared distance."""
 
+import zlib
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,37 +10,68 @@ import numpy as np
 from anylight.arrays import Array
 from anylight.imaging.box import Box
 from anylight.imaging.picture import Picture
+from anylight.imaging.signature import NO_COLOUR
 from anylight.methods.views import Kind, View
 
-NO_COLOUR = np.full(3, np.nan, np.float32)
+# Goes up with every release that changes any stored vector, be it by decoding, views, a method or its view metadata.
+# A process leaves the vectors of later revisions alone. tests/test_versions.py fails when it has been forgotten.
+REVISION = 2
 
 
 class Description(NamedTuple):
+    """What a method makes of one view."""
+
     vectors: Array  # (count, size)
-    tilts: Array  # for each vector, the tilt of a query that matches it; NaN if that tells nothing
-    colour: Array = NO_COLOUR
-    cues: Array | None = None  # what the tilt estimator reads
+    tilts: Array  # (count,): the tilt of a query that matches each vector, in degrees; NaN if that tells nothing
+    colour: Array = NO_COLOUR  # see `imaging.signature`
+    spread: float = 1  # how far this view's vectors usually lie from other pictures of its material, about 1
+    light: Array | None = None  # log odds of each tilt, at even steps round the circle
 
 
 class QueryRegion(NamedTuple):
-    """One reading of a query: of a part of it, at some scale."""
+    """A part of a query that may show one material. Its vectors are alternatives: the nearest one counts."""
 
     box: Box
-    scale: float
     description: Description
-    doubt: float = 0  # log odds against this being the right way to read the query
+    scales: Array  # (count,): each vector's view pixels per picture pixel
+    weight: float = 1  # beside the other regions that are searched with it as one material
+    mm_per_pixel: float = np.nan  # of the picture
+
+    @classmethod
+    def of(cls, view: View, description: Description) -> "QueryRegion":
+        return cls(view.spec.box, description, np.full(len(description.vectors), view.spec.scale))
+
+
+class Part(NamedTuple):
+    """A guess at where a material lies in a query: one or more regions that are searched together."""
+
+    regions: Sequence[QueryRegion]
+    prominence: float = 0  # 0 for the whole picture; for a part, up to 1 where it is plainly the subject
 
 
 class Method(ABC):
     name: str
-    version: str  # changes whenever vectors do, the views they are made from included
+    version: str  # of its own code and fitted numbers
     size: int
+    colour_size = 0  # how many of a vector's last numbers hold colour, which only steers the index
+    vectors_per_view = 1
     most_vectors = 128  # of one sample; a multiple of 8
     kinds: frozenset[Kind]  # the views that it indexes
+
+    @property
+    def stored_version(self) -> str:
+        """What is written beside its vectors. Those of two versions are never compared."""
+        return f"r{REVISION:03}-{zlib.crc32(self.version.encode()):08x}"
 
     @abstractmethod
     def describe(self, view: View) -> Description: ...
 
-    def looks(self, picture: Picture, view: View) -> Iterator[list[QueryRegion]]:
-        """Rounds of looks at a query and its working view. A search stops asking once it is sure."""
-        yield [QueryRegion(view.spec.box, view.spec.scale, self.describe(view))]
+    def describe_all(self, views: Sequence[View]) -> list[Description]:
+        return [self.describe(view) for view in views]
+
+    def parts(self, picture: Picture, view: View, every_scale: bool = False) -> list[Part]:
+        """Describe a query, given its working view: the whole of it, and then any parts that stand out.
+
+        `every_scale` asks for vectors at other scales too, as its true scale is known.
+        """
+        return [Part([QueryRegion.of(view, self.describe(view))])]

@@ -1,83 +1,163 @@
-"""The default method: spectrum and shape statistics, projected so that light hardly moves them."""
+"""The default method: the network's vector, rotation-invariant statistics of the spectrum, and colour."""
 
+import math
 import zlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
+from anylight import fitted
 from anylight.arrays import Array
 from anylight.imaging.box import WHOLE, Box
-from anylight.imaging.colour import signature
-from anylight.imaging.filters import centre, cut, normalise_illumination
+from anylight.imaging.filters import cut
 from anylight.imaging.picture import Picture
-from anylight.methods import spectrum
-from anylight.methods.contract import Description, Method, QueryRegion
-from anylight.methods.network import Network
-from anylight.methods.query import working_view
+from anylight.imaging.regions import largest_box
+from anylight.imaging.signature import CHROMA, signature
+from anylight.methods import segments, spectrum
+from anylight.methods.contract import Description, Method, Part, QueryRegion
+from anylight.methods.network import CELL, FILES, Cells, Network
+from anylight.methods.query import close_view, tile_view, view_of
 from anylight.methods.views import WORKING_SIDE, Kind, View
 
-GLANCE = 144  # the side of the first look, at the middle of the working view
-# Half-size parts, each with the doubt that it, and not the whole, shows the material.
-TILES = {WHOLE.part(0.5, 0.5, x, y): 1.5 if x == y == 0.5 else 2 for x in (0, 0.5, 1) for y in (0, 0.5, 1)}
-_FLOOR = 1e-5  # of power density: about what rounding to 8 bits adds
+SPECTRUM_WEIGHT = 0.45  # the length of the spectrum's block beside the network's
+MOST_PARTS = 4
+DISTINCT = 0.55  # parts whose vectors lie nearer than this squared distance show one material
+CLOSE_WEIGHT = 0.6  # of the close view of a fine texture, beside the whole
 
 
-def polar_spectrum(flat: Array) -> Array:
-    """(1, rings, directions) of a picture over its local mean."""
-    return np.asarray(spectrum.polar(spectrum.power(flat))[None] + _FLOOR)
+class _Area(NamedTuple):
+    """Some cells of a pass, and the rectangle of the same view that gives their spectrum and colour."""
+
+    view: View
+    cells: Cells
+    mask: Array
+    box: Box = WHOLE  # in fractions of the view
 
 
-def spectral_features(polar: Array) -> Array:
-    """Log power in 12 rings by 12 directions."""
-    pooled = 2 * polar[..., ::2] + polar[..., 1::2] + np.roll(polar[..., 1::2], 1, axis=-1)
-    return np.asarray(np.log(pooled / 4).reshape(len(polar), -1))
+def _unit(vectors: Array) -> Array:
+    return np.asarray(vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-9))
 
 
-def discriminants(features: Array, polar: Array, fit: Mapping[str, Array]) -> tuple[Array, Array]:
-    """Both blocks with the light taken out; and the network's guess at that light, as cos and sin of twice its tilt."""
-    shape, light = np.split((features - fit["shape_mean"]) @ fit["shape"], [-2], axis=1)
-    shape /= np.linalg.norm(shape, axis=1, keepdims=True)
-    return np.hstack([shape, (spectral_features(polar) - fit["spectrum_mean"]) @ fit["spectrum"]]), light
+def texture_vectors(network: Array, invariants: Array, projection: Mapping[str, Array]) -> Array:
+    """Unit vectors from the network's, (views, 256), and the spectrum's statistics, (views, 142)."""
+    spectral = _unit((invariants - projection["spectrum_mean"]) @ projection["spectrum"])
+    return _unit(np.hstack([network @ projection["network"], SPECTRUM_WEIGHT * spectral]))
+
+
+def _colour_vectors(signatures: Array) -> Array:
+    """Mean chroma as five numbers of one length, so that a query with zeros there is equally far from all colours."""
+    angles = signatures[:, CHROMA] * np.array([5, 7])
+    coloured = np.nan_to_num(np.hstack([np.cos(angles), np.sin(angles)])) / math.sqrt(2)
+    return np.asarray(0.5 * np.hstack([coloured, np.isnan(angles[:, :1])]))
 
 
 class Invariant(Method):
-    name, size = "invariant", 256
+    name, size, colour_size = "invariant", 256, 5
     kinds = frozenset(Kind)
 
-    def __init__(self, network: Network, projection: Mapping[str, Array]) -> None:
-        self.network, self.projection = network, projection
-        self.version = f"1-{zlib.crc32(projection['mix'].tobytes()):08x}"
+    def __init__(self, network: Network) -> None:
+        self.network, self.projection = network, fitted.load("projection")
+        checksum = 0
+        for name in (*FILES, "projection.npz"):
+            checksum = zlib.crc32((fitted.FOLDER / name).read_bytes(), checksum)
+        self.version = f"{checksum:08x}"
 
-    def _describe(self, pixels: Array, flat: Array, features: Array) -> Description:
-        polar = polar_spectrum(flat)
-        values, light = discriminants(features, polar, self.projection)
-        cues = np.append(np.log(polar), light)
-        return Description(values @ self.projection["mix"], np.full(1, np.nan), signature(pixels), cues)
+    def _pass(self, view: View) -> _Area:
+        view = view.in_steps_of(CELL)
+        cells = self.network.cells(view.grey)
+        return _Area(view, cells, np.ones(cells.weights.shape, bool))
 
-    def _parts(self, view: View, parts: Sequence[Box] = (WHOLE,)) -> Iterator[Description]:
-        """One pass of the network serves them all; the rest of each is done when it is asked for."""
-        flat = normalise_illumination(view.grey)
-        for part, features in zip(parts, self.network.features(flat, parts), strict=True):
-            yield self._describe(cut(view.pixels, part), cut(flat, part), features[None])
+    def _describe(self, areas: Sequence[_Area]) -> list[Description]:
+        means = np.concatenate([area.cells.means(area.mask[None]) for area in areas])
+        outputs = self.network.head(means, np.array([area.mask.sum() for area in areas]))
+        invariants = np.array([spectrum.invariants(cut(area.view.grey, area.box)) for area in areas], np.float32)
+        colours = np.array([signature(cut(area.view.pixels, area.box)) for area in areas])
+        texture = texture_vectors(outputs.vectors, invariants, self.projection)
+        vectors = np.hstack([texture, _colour_vectors(colours)], dtype=np.float32)
+        return [
+            Description(vector[None], np.full(1, np.nan), colour, float(spread), light)
+            for vector, colour, spread, light in zip(vectors, colours, outputs.spreads, outputs.lights, strict=True)
+        ]
 
     def describe(self, view: View) -> Description:
-        return next(self._parts(view))
+        return self.describe_all([view])[0]
 
-    def looks(self, picture: Picture, view: View) -> Iterator[list[QueryRegion]]:
-        """The middle; the whole; its tiles, for a swatch on a desk; and half size, for a close-up."""
-        box, scale, middle = view.spec.box, view.spec.scale, None
-        if max(view.grey.shape) > 1.15 * GLANCE:
-            middle = self.describe(View(view.spec, centre(view.pixels, GLANCE)))
-            yield [QueryRegion(box.part(GLANCE / scale, GLANCE / scale), scale, middle, doubt=2)]
-        parts = self._parts(view, [WHOLE, *TILES])
-        whole = next(parts)
-        # The light is read from the middle, so that it does not depend on how sure the search was.
-        cues = (middle or whole).cues
-        yield [QueryRegion(box, scale, whole._replace(cues=cues))]
-        if min(view.grey.shape) >= 128:
-            yield [
-                QueryRegion(box.inner(tile), scale, found, TILES[tile])
-                for tile, found in zip(TILES, parts, strict=True)
-            ]
-            half = working_view(picture, WORKING_SIDE / 2)
-            yield [QueryRegion(half.spec.box, half.spec.scale, self.describe(half)._replace(cues=cues), doubt=1.5)]
+    def describe_all(self, views: Sequence[View]) -> list[Description]:
+        return self._describe([self._pass(view) for view in views])
+
+    def parts(self, picture: Picture, view: View, every_scale: bool = False) -> list[Part]:
+        whole = self._pass(view)
+        masks = self._masks(whole)
+        areas = [whole, *(self._part_area(picture, whole, mask) for mask in masks)]
+        regions = [QueryRegion.of(area.view, each) for area, each in zip(areas, self._describe(areas), strict=True)]
+        parts = [Part(self._other_scales(picture, view, regions[0], every_scale))]
+        for region, mask in zip(regions[1:], masks, strict=True):
+            down, across = (np.flatnonzero(mask.any(axis=axis)).tolist() for axis in (1, 0))
+            bounds = Box(across[0], down[0], across[-1] + 1 - across[0], down[-1] + 1 - down[0])
+            box = whole.view.spec.box.inner(bounds.scaled(1 / mask.shape[1], 1 / len(mask)))
+            parts.append(Part([region._replace(box=box)], segments.prominence(mask)))
+        return parts
+
+    def _masks(self, whole: _Area) -> list[Array]:
+        """The cells of each material in the picture; nothing if there is only one."""
+        (rows, columns), axes = whole.mask.shape, self.projection["cells"]
+        sampled = whole.view.pixels[2::4, 2::4].reshape(rows, 4, columns * 12).sum(axis=1) / 16
+        logs = np.log(sampled.reshape(rows, columns, 4, 3).sum(axis=2) + 0.04)
+        texture = np.sqrt(whole.cells.features[..., : len(axes)] + 1e-3) @ axes
+        values = np.dstack([texture, logs @ _CELL_COLOUR])
+        waiting, masks = [whole.mask], list[Array]()
+        while waiting:
+            mask = waiting.pop(0)
+            part = segments.split(values, mask) if len(masks) + len(waiting) + 2 <= MOST_PARTS else None
+            if part is not None and self._distinct(whole.cells, logs, part, mask & ~part):
+                waiting += [part, mask & ~part]
+            else:
+                masks.append(mask)
+        return masks if len(masks) > 1 else []
+
+    def _distinct(self, cells: Cells, log_colours: Array, *masks: Array) -> bool:
+        """Whether two parts differ by more than light does: a hot spot or a shadow stands out too."""
+        inner = np.array([segments.interior(mask) for mask in masks])
+        a, b = self.network.head(cells.means(inner), inner.sum(axis=(1, 2))).vectors
+        shift = log_colours[inner[0]].mean(axis=0) - log_colours[inner[1]].mean(axis=0)
+        return bool(((a - b) ** 2).sum() + 2 * shift.std() > DISTINCT)
+
+    def _part_area(self, picture: Picture, whole: _Area, mask: Array) -> _Area:
+        """A compact part gets a pass of its own, at its own working size. A background is pooled from the first."""
+        box, spec, (rows, columns) = largest_box(mask), whole.view.spec, mask.shape
+        if box.width * box.height < 0.45 * mask.mean() or min(box.width * columns, box.height * rows) < 3:
+            return whole._replace(mask=segments.interior(mask), box=box)
+        inner, margin = spec.box.inner(box), 0.7 * CELL / spec.scale
+        side = inner.short * math.sqrt(mask.mean() / (box.width * box.height))
+        inner = inner.part(inner.width - margin, inner.height - margin)
+        return self._pass(view_of(picture, inner, max(spec.scale, min(picture.resolution, WORKING_SIDE / side))))
+
+    def _other_scales(self, picture: Picture, view: View, whole: QueryRegion, every_scale: bool) -> list[QueryRegion]:
+        """Add to the whole picture what it lacks at the working size: one tile of a repeat, or a fine weave."""
+        others = [tile] if (tile := tile_view(picture, view)) else []
+        if every_scale:
+            scales = view.spec.scale * 2.0 ** np.array([-2, -1, 1, 2, 3, 4])
+            usable = scales[(scales <= picture.resolution) & (scales * picture.region.short >= 2 * CELL)]
+            others += [view_of(picture, picture.region, scale, WORKING_SIDE) for scale in usable]
+        if others:
+            vectors = np.concatenate([each.vectors for each in (whole.description, *self.describe_all(others))])
+            description = whole.description._replace(vectors=vectors, tilts=np.full(len(vectors), np.nan))
+            return [whole._replace(description=description, scales=np.r_[whole.scales, [v.spec.scale for v in others]])]
+        if close := close_view(picture, view):
+            description = self.describe(close)._replace(colour=whole.description.colour)
+            return [whole, QueryRegion.of(close, description)._replace(weight=CLOSE_WEIGHT)]
+        return [whole]
+
+    def likeness_map(self, view: View, vector: Array) -> tuple[Box, Array]:
+        """Where a view resembles a stored vector: the part that is mapped, and each cell's squared distance."""
+        area = self._pass(view)
+        down, across = (np.abs(np.subtract.outer(*[np.arange(n)] * 2)) <= 1 for n in area.mask.shape)
+        masks = (down[:, None, :, None] & across[None, :, None, :]).reshape(-1, *area.mask.shape)
+        local = self.network.head(area.cells.means(masks), masks.sum(axis=(1, 2))).vectors @ self.projection["network"]
+        cosines = _unit(local) @ _unit(vector[: local.shape[1]])
+        return area.view.spec.box, (2 - 2 * cosines).reshape(area.mask.shape)
+
+
+# Chroma counts in full, and lightness, which shading changes too, far less.
+_CELL_COLOUR = (30 * (np.eye(3) - 0.85 / 3)).astype(np.float32)

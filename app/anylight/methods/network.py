@@ -1,64 +1,76 @@
-"""Shape statistics: the mean of each rectified map of an 8-bit ResNet-18, over any parts of a picture."""
+"""The trained network, on onnxruntime. docs/training.md tells how it was made."""
 
+import os
 import threading
-from collections.abc import Callable, Mapping, Sequence
-from pathlib import Path
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from anylight import fitted
 from anylight.arrays import Array
-from anylight.imaging.box import Box
-from anylight.methods import graph, weights
 
-MID_GREY = 0.42
-_LEVELS = np.repeat([level - 1 for _, level, _ in graph.TAPS], [channels for *_, channels in graph.TAPS])
+CELL = 16  # pixels
+FILES = ("cells.onnx", "head.onnx")
+USUAL_SPREAD = 0.025
+# onnxruntime reports to its makers unless it finds this when it is imported.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 
-def to_levels(flat: Array) -> Array:
-    """The network's input, from a picture over its local mean."""
-    return np.asarray(np.clip(flat * np.float32(255 * MID_GREY) + 0.5, 0, 255), np.uint8)
+class Cells(NamedTuple):
+    """One pass over a picture."""
+
+    features: Array  # (rows, columns, 640)
+    weights: Array  # (rows, columns): how much each cell tells
+
+    def means(self, masks: Array) -> Array:
+        """The weighted mean of the cells under each of (regions, rows, columns) masks: (regions, 640)."""
+        shares = (masks * self.weights).reshape(len(masks), -1)
+        return np.asarray(shares @ self.features.reshape(shares.shape[1], -1) / shares.sum(axis=1, keepdims=True))
+
+
+class Outputs(NamedTuple):
+    vectors: Array  # (regions, 256), of unit length
+    spreads: Array  # (regions,), about 1
+    lights: Array  # (regions, 72): log odds of each tilt
 
 
 class Network:
-    """A call uses all the threads when `alone()` says that nothing else wants them, and otherwise one."""
+    """A pass uses all the threads when `alone()` says that nothing else wants them, and otherwise one."""
 
-    def __init__(
-        self,
-        folder: Path | None,
-        ranges: Mapping[str, Array],
-        threads: int = 1,
-        alone: Callable[[], bool] = lambda: False,
-    ) -> None:
-        self._folder, self._ranges, self._threads, self._alone = folder, ranges, min(threads, 4), alone
-        self._steps = np.concatenate([np.full(n, ranges[name][1] / 255, np.float32) for name, _, n in graph.TAPS])
-        self._sessions: list[Any] = []
+    def __init__(self, threads: int = 1, alone: Callable[[], bool] = lambda: False) -> None:
+        self._threads, self._alone = min(threads, 4), alone
+        self._sessions: dict[tuple[str, int], Any] = {}
         self._loading = threading.Lock()
 
-    def load(self) -> list[Any]:
-        with self._loading:
-            if not self._sessions:
+    def _session(self, name: str, threads: int) -> Any:
+        if (name, threads) not in self._sessions:
+            with self._loading:
                 import onnxruntime  # slow to import
 
-                model = graph.int8_graph(weights.read(self._folder), self._ranges)
-                for threads in sorted({1, self._threads}):
-                    options = onnxruntime.SessionOptions()
-                    options.intra_op_num_threads = threads
-                    options.enable_mem_pattern = False  # it would keep a spec for every picture size
-                    options.add_session_config_entry("session.force_spinning_stop", "1")
-                    self._sessions.append(onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"]))
-        return self._sessions
+                onnxruntime.disable_telemetry_events()  # in case the program imported it first
+                options = onnxruntime.SessionOptions()
+                options.intra_op_num_threads = threads
+                options.enable_mem_pattern = False  # it would keep a plan for every picture size
+                options.add_session_config_entry("session.force_spinning_stop", "1")
+                model = (fitted.FOLDER / name).read_bytes()
+                self._sessions[name, threads] = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
+        return self._sessions[name, threads]
 
-    def features(self, flat: Array, parts: Sequence[Box]) -> Array:
-        """(parts, 1856) square-rooted means. Parts are in fractions of the picture."""
-        inputs, cells = {"grey": to_levels(flat)[None, None]}, np.empty((len(parts), 4), np.float32)
-        for level in range(1, 5):
-            rows, columns = (-(-extent >> level) for extent in flat.shape)
-            masks = np.zeros((len(parts), rows, columns), np.uint8)
-            for n, part in enumerate(parts):
-                left, top, width, height = part.scaled(columns, rows).whole()
-                masks[n, top : top + height, left : left + width] = 1
-                cells[n, level - 1] = max(1, width * height)
-            inputs[f"mask{level}"] = masks.reshape(len(parts), -1)
-        sums = self.load()[-1 if self._alone() else 0].run(None, inputs)[0]
-        return np.asarray(np.sqrt(sums.astype(np.float32) * self._steps / cells[:, _LEVELS]))
+    def load(self) -> None:
+        """Now, rather than in the first call."""
+        for name, threads in (("cells.onnx", 1), ("cells.onnx", self._threads), ("head.onnx", 1)):
+            self._session(name, threads)
+
+    def cells(self, grey: Array) -> Cells:
+        """Of sRGB grey from 0 to 1, (rows, columns), with sides that are multiples of `CELL`, from 32 up."""
+        levels = (grey * np.float32(255) + np.float32(0.5)).clip(0, 255).astype(np.uint8)
+        session = self._session("cells.onnx", self._threads if self._alone() else 1)
+        features, weights = session.run(None, {"grey": levels[None]})
+        return Cells(features[0], weights[0])
+
+    def head(self, means: Array, counts: Array) -> Outputs:
+        """From regions' mean features, (regions, 640), and their numbers of cells."""
+        inputs = {"means": means.astype(np.float32, copy=False), "cells": np.asarray(counts, np.float32)}
+        vectors, spreads, lights = self._session("head.onnx", 1).run(["vectors", "spreads", "light"], inputs)
+        return Outputs(vectors, spreads / USUAL_SPREAD, lights[:, :-1])

@@ -1,19 +1,51 @@
 """A picture made ready to be searched with or added: margins trimmed, at the working size."""
 
+import numpy as np
+
 from anylight.errors import InvalidInputError
-from anylight.imaging.box import WHOLE
+from anylight.imaging.box import WHOLE, Box
+from anylight.imaging.filters import local_mean, resized
 from anylight.imaging.picture import Picture
 from anylight.imaging.regions import without_margins
 from anylight.methods.views import WORKING_SIDE, Kind, View, ViewSpec, working_scale
 
 LONGEST = 2 * WORKING_SIDE
+CLOSE_SIDE = 160
+FINE = 0.3  # the share of a texture's variance that the working size must lose for a close view to be taken
 
 
-def working_view(picture: Picture, side: float = WORKING_SIDE) -> View:
-    """The region, shrunk if larger to this short side. A long strip gives its middle."""
-    scale = working_scale(picture.region) * side / WORKING_SIDE
-    box = picture.region.part(LONGEST / scale, LONGEST / scale)
+def view_of(picture: Picture, box: Box, scale: float, longest: int = LONGEST) -> View:
+    """A box of a picture at `scale` view pixels per picture pixel; only its middle if that is over `longest`."""
+    box = box.part(longest / scale, longest / scale)
     return View(ViewSpec(Kind.PHOTO, *box, scale), picture.window(box, scale))
+
+
+def working_view(picture: Picture) -> View:
+    """The picture's region, shrunk if larger to the working size."""
+    return view_of(picture, picture.region, working_scale(picture.region))
+
+
+def close_view(picture: Picture, view: View) -> View | None:
+    """The middle at up to twice the working view's scale, if much of its texture is too fine for that view."""
+    zoom = min(2, picture.resolution / view.spec.scale)
+    if zoom < 1.5:
+        return None
+    close = view_of(picture, picture.region, zoom * view.spec.scale, CLOSE_SIDE)
+    rows, columns = close.grey.shape
+    kept = resized(resized(close.grey, round(rows / zoom), round(columns / zoom)), rows, columns)
+    return close if (close.grey - kept).var() > FINE * (close.grey - local_mean(close.grey, 8)).var() else None
+
+
+def tile_view(picture: Picture, view: View) -> View | None:
+    """One tile, if the picture is the same tile repeated 2 to 4 times each way, as texture libraries show them."""
+    small = resized(view.grey, 36, 36)
+    edges = small[1:, 1:] + small[:-1, :-1] - small[1:, :-1] - small[:-1, 1:]  # slow shading cancels here
+    for count in (4, 3, 2):
+        step = 36 // count
+        if all(np.abs(e[step:] - e[:-step]).sum() < 0.4 * np.abs(e[step:]).sum() for e in (edges, edges.T)):
+            tile = view.spec.box.inner(Box(0, 0, 1 / count, 1 / count))
+            return view_of(picture, tile, min(working_scale(tile), picture.resolution))
+    return None
 
 
 def check_not_blank(picture: Picture, view: View) -> None:
@@ -28,6 +60,7 @@ def check_not_blank(picture: Picture, view: View) -> None:
 
 
 def prepare(picture: Picture) -> tuple[Picture, View]:
+    """The picture without its flat margins, and the working view of that."""
     view = working_view(picture)
     if (part := without_margins(view.grey)) != WHOLE:
         picture = picture.within(view.spec.box.inner(part))

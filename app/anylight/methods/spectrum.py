@@ -1,4 +1,4 @@
-"""The power spectrum that the `invariant` method and the tilt estimator share."""
+"""The power spectrum, and its rings by directions."""
 
 from functools import cache, lru_cache
 from typing import Any
@@ -7,10 +7,13 @@ import numpy as np
 from scipy import fft, sparse
 
 from anylight.arrays import Array
+from anylight.imaging.filters import normalise_illumination
 from anylight.surface.lights import frequencies
 
 RINGS, DIRECTIONS = 12, 24
 LOWEST, HIGHEST = 0.02, 0.47  # cycles per pixel, at the centres of the first and last rings
+_FLOOR = 1e-5  # of power density: about what rounding to 8 bits adds
+_HARMONICS = np.exp(-2j * np.pi * np.outer(np.arange(DIRECTIONS), [1, 2, 3, 4, 6]) / DIRECTIONS) / DIRECTIONS
 
 
 @lru_cache(512)
@@ -56,3 +59,19 @@ def _bins(side: int) -> Any:
 def polar(spectrum: Array) -> Array:
     """Power density in (`RINGS`, `DIRECTIONS`); directions run anticlockwise from x over half a turn."""
     return np.asarray(_bins(len(spectrum)) @ spectrum.ravel()).reshape(RINGS, DIRECTIONS)
+
+
+def invariants(grey: Array) -> Array:
+    """142 statistics of a picture's log-polar spectrum that do not change when it is turned."""
+    density = polar(power(normalise_illumination(grey))) + _FLOOR
+    logs = np.log(density)
+    harmonics, ordered = logs @ _HARMONICS, np.sort(logs, axis=1)
+    return np.concatenate(
+        [
+            logs.mean(axis=1),
+            np.log(density.mean(axis=1)),
+            ordered[:, [0, DIRECTIONS // 2, -1]].ravel(),
+            np.sqrt(np.abs(harmonics)).ravel(),
+            2 * (harmonics[1:, :2] * harmonics[:-1, :2].conj()).real.ravel(),  # whether neighbouring rings line up
+        ]
+    )

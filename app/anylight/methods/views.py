@@ -10,18 +10,18 @@ from itertools import cycle
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import ndimage
 
 from anylight.arrays import Array
 from anylight.imaging.box import MIN_SIDE, Box
-from anylight.imaging.colour import through_jpeg, to_grey, to_linear, to_srgb
+from anylight.imaging.colour import to_grey, to_srgb
 from anylight.imaging.picture import Picture
 from anylight.surface.lights import Light
 from anylight.surface.render import from_distance, render
 from anylight.surface.stereo import Recovery
 
 WORKING_SIDE = 224
-SET_BUDGET = 70
+CLOSEST = 2.9  # times the working scale
+SET_BUDGET = 70  # views
 VIRTUAL = [Light(tilt, 55) for tilt in (10, 100, 190, 280)]  # the second paper's
 OTHER_LIGHTS = [
     Light(tilt, slant) for tilt, slant in zip((55, 145, 235, 325) * 2, (28, 70, 70, 28, 70, 28, 28, 70), strict=True)
@@ -32,8 +32,7 @@ CORNERS = [(0.0, 0.0), (1.0, 1.0), (1.0, 0.0), (0.0, 1.0)]
 class Kind(IntEnum):
     PHOTO = 0  # a photograph at the working size, or at its own
     ZOOM = 1  # part of one at another scale
-    GUESS = 2  # one under a lower light, out of focus, or heavily compressed
-    RELIT = 3  # a render of the recovered surface
+    RELIT = 2  # a render of the recovered surface
 
 
 class ViewSpec(NamedTuple):
@@ -48,9 +47,6 @@ class ViewSpec(NamedTuple):
     photo: int = 0
     tilt: float = math.nan
     slant: float = math.nan
-    contrast: float = 1
-    blur: float = 0
-    quality: float = 0  # of a JPEG copy
 
     @property
     def box(self) -> Box:
@@ -71,6 +67,18 @@ class View:
     def tilts(self) -> Array:
         return np.array([self.spec.tilt])
 
+    def in_steps_of(self, step: int) -> "View":
+        """Its middle, with sides that are multiples of `step`. A side of under two steps is made up by mirroring."""
+        shape = self.grey.shape
+        rows, columns = (max(2, extent // step) * step for extent in shape)
+        if (rows, columns) == shape:
+            return self
+        pixels = self.pixels[max(0, shape[0] - rows) // 2 :, max(0, shape[1] - columns) // 2 :][:rows, :columns]
+        if pixels.shape[:2] != (rows, columns):
+            pixels = np.pad(pixels, [(0, rows - len(pixels)), (0, columns - pixels.shape[1]), (0, 0)], "symmetric")
+        box = self.spec.box.part(self.spec.width * columns / shape[1], self.spec.height * rows / shape[0])
+        return View(self.spec._replace(**box._asdict()), pixels)
+
 
 def working_scale(region: Box) -> float:
     return min(1, WORKING_SIDE / region.short)
@@ -81,8 +89,8 @@ def _spec(kind: Kind, region: Box, scale: float, side: int, place: Iterable[floa
 
 
 def _steps(low: float, high: float) -> list[float]:
-    """Scales above `low`, about a quarter of an octave apart, that end at `high`."""
-    count = round(4 * math.log2(high / low))
+    """Scales above `low`, about 0.4 octaves apart, that end at `high`."""
+    count = round(2.5 * math.log2(high / low))
     return [low * (high / low) ** (step / count) for step in range(1, count + 1)]
 
 
@@ -101,33 +109,30 @@ class ViewSource:
         return self.photos[0].region
 
     def specs(self) -> list[ViewSpec]:
+        """The views to index. The first is the first photograph at the working size."""
         region, native = self.region, self.photos[0].resolution
         working = working_scale(region)
-        farther = [s for s in working * 2 ** (np.arange(-3, 0) / 4) if s * region.short >= MIN_SIDE]
+        farther = [s for s in working * 2 ** (np.arange(-3, 0) / 3) if s * region.short >= MIN_SIDE]
         # Past its own resolution a photograph still serves queries taken from closer by.
-        closest = max(1.7 * working, WORKING_SIDE / region.short)
+        closest = max(CLOSEST * working, WORKING_SIDE / region.short)
         closer = _steps(working, native) + _steps(native, closest)
         specs = [_spec(Kind.PHOTO, region, working, 288, photo=n, **self._light(n)) for n in range(len(self.photos))]
         relit_up_to = self.recovery.reliable.shape[1] / region.width if self.recovery else 0
         for n, scale in enumerate(farther + closer):
             own = math.isclose(scale, native)
             if scale > relit_up_to or own:
-                photo = n % len(self.photos)
-                side = 224 if scale <= native * 1.01 else 192
+                photo, kind = n % len(self.photos), Kind.PHOTO if own else Kind.ZOOM
                 specs.append(
-                    _spec(Kind.PHOTO if own else Kind.ZOOM, region, scale, side, photo=photo, **self._light(photo))
+                    _spec(
+                        kind, region, scale, 224 if scale <= native * 1.01 else 176, photo=photo, **self._light(photo)
+                    )
                 )
         if self.recovery:
             return specs + self._relit([*farther, working, *_steps(working, relit_up_to)], SET_BUDGET - len(specs))
-        for scale in working * np.array([2, 2.83, 4]):
+        for scale in working * np.array([2, 3.2]):
             if scale <= native * 1.1:  # a crop may come from anywhere
-                specs += [_spec(Kind.ZOOM, region, scale, 176, 0.15 + 0.7 * np.array(at)) for at in CORNERS]
-        return [
-            *specs,
-            _spec(Kind.GUESS, region, working, 208, contrast=1.8),
-            _spec(Kind.GUESS, region, working, 208, blur=1.8),
-            _spec(Kind.GUESS, region, working, 176, quality=25),
-        ]
+                specs += [_spec(Kind.ZOOM, region, scale, 160, 0.15 + 0.7 * np.array(at)) for at in CORNERS]
+        return specs
 
     def _light(self, photo: int) -> dict[str, Any]:
         return self.lights[photo]._asdict() if self.lights else {}
@@ -145,16 +150,7 @@ class ViewSource:
     def view(self, spec: ViewSpec) -> View:
         if spec.kind == Kind.RELIT:
             return self._rendered(spec)
-        pixels = self.photos[int(spec.photo)].window(spec.box, spec.scale)
-        if spec.contrast != 1:  # a lower light deepens the shading, and shadows clip at black
-            linear = to_linear(pixels)
-            shading = to_grey(linear)[..., None] + 1e-6
-            pixels = to_srgb(linear / shading * (shading.mean() + spec.contrast * (shading - shading.mean())))
-        if spec.blur:
-            pixels = ndimage.gaussian_filter(pixels, (spec.blur, spec.blur, 0))
-        if spec.quality:
-            pixels = through_jpeg(pixels, int(spec.quality))
-        return View(spec, pixels)
+        return View(spec, self.photos[int(spec.photo)].window(spec.box, spec.scale))
 
     def _rendered(self, spec: ViewSpec) -> View:
         assert self.recovery

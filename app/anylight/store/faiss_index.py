@@ -1,8 +1,10 @@
 """FAISS indexes that follow the database, whichever process writes to it."""
 
+import logging
 import math
 import secrets
 import threading
+import time
 from collections import OrderedDict
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -15,15 +17,19 @@ import sqlalchemy as sa
 
 from anylight.arrays import Array
 from anylight.methods.contract import Method
-from anylight.store import snapshots
+from anylight.store import snapshots, vectors
 from anylight.store.database import Database
-from anylight.store.index import Nearest, by_sample, tagged, unpack
+from anylight.store.filters import Filter
+from anylight.store.index import Nearest
 from anylight.store.locks import SharedLock
 from anylight.store.snapshots import Mark
-from anylight.store.tables import changes, samples, vectors
+from anylight.store.tables import changes, samples
+from anylight.store.tables import vectors as vector_table
 
 EXACT_UP_TO = 30_000  # vectors
 SAVE_AFTER = 2_000  # changes, which a starting process would have to replay
+RETRY_AFTER = 600  # seconds, once upkeep has failed
+log = logging.getLogger(__name__)
 _LATEST = sa.select(changes.c.id, changes.c.token).order_by(changes.c.id.desc()).limit(1)
 
 
@@ -45,7 +51,8 @@ class _MethodIndex:
         self.lock, self.stopping = SharedLock(), threading.Event()
         self.upkeep = ThreadPoolExecutor(1, "index upkeep")
         self.upkeeping = threading.Lock()
-        self.filters: OrderedDict[tuple[str, ...], tuple[Array, int]] = OrderedDict()
+        self.filters: OrderedDict[Filter, tuple[Array, float]] = OrderedDict()
+        self.next_upkeep = 0.0
 
         def happened(mark: Mark) -> bool:
             return bool(connection.scalar(sa.select(changes.c.token).where(changes.c.id == mark.id)) == mark.token)
@@ -55,15 +62,11 @@ class _MethodIndex:
         self.saved = self.mark
 
     def _batches(self, connection: sa.Connection, *where: sa.ColumnElement[bool]) -> Iterator[tuple[Array, Array]]:
-        query = sa.select(vectors.c.sample_id, vectors.c.vectors).where(
-            # Not by the version index: reading in table order is several times as fast.
-            vectors.c.method + "" == self.method.name,
-            vectors.c.version == self.method.version,
-            *where,
-        )
-        for rows in connection.execute(query).partitions(1000):
-            ids = [row[0] * self.stride + np.arange(len(row[1]) // 2 // self.method.size) for row in rows]
-            yield unpack(b"".join(row[1] for row in rows), self.method), np.concatenate(ids)
+        for rows in vectors.stream(connection, self.method, *where):
+            counts = np.array([len(row[1]) for row in rows]) // (2 * self.method.size)
+            firsts = np.array([row[0] for row in rows]) * self.stride - (np.cumsum(counts) - counts)
+            ids = np.repeat(firsts, counts) + np.arange(counts.sum())
+            yield vectors.unpack(b"".join(row[1] for row in rows), self.method), ids
 
     def _fill(self, connection: sa.Connection, index: Any) -> tuple[Any, Mark]:
         mark = _latest(connection)  # first: replaying a change twice is harmless, missing one is not
@@ -78,8 +81,17 @@ class _MethodIndex:
             with self.lock.alone():
                 self._replay(connection)
         due = self._outgrown() or (self._lists() and self.mark.id - self.saved.id > SAVE_AFTER)
-        if due and not self.upkeeping.locked():
-            self.upkeep.submit(self.optimise)
+        if due and time.monotonic() > self.next_upkeep:
+            self.next_upkeep = math.inf
+            self.upkeep.submit(self._upkeep)
+
+    def _upkeep(self) -> None:
+        try:
+            self.optimise()
+            self.next_upkeep = 0
+        except Exception:  # searches go on with the index as it is
+            log.exception("The %s index could not be built; trying again in %d s.", self.method.name, RETRY_AFTER)
+            self.next_upkeep = time.monotonic() + RETRY_AFTER
 
     def _replay(self, connection: sa.Connection) -> None:
         mark = _latest(connection)
@@ -93,7 +105,7 @@ class _MethodIndex:
         else:
             for run in runs:
                 self.index.remove_ids(faiss.IDSelectorRange(run[0] * self.stride, (run[-1] + 1) * self.stride))
-        for batch, ids in self._batches(connection, vectors.c.sample_id.in_(since)):
+        for batch, ids in self._batches(connection, vector_table.c.sample_id.in_(since)):
             self.index.add_with_ids(batch, ids)
         self.filters.clear()
         self.mark = mark
@@ -128,35 +140,34 @@ class _MethodIndex:
                     index, self.saved = faiss.clone_index(self.index), self.mark
                 snapshots.save(self.folder, self.method, index, self.saved)
 
-    def _filter(self, connection: sa.Connection, tags: tuple[str, ...]) -> tuple[Array, int]:
-        """A bit for every vector id, set where the sample has the tags; and how many samples have."""
-        if not (found := self.filters.get(tags)):
+    def _filter(self, connection: sa.Connection, wanted: Filter) -> tuple[Array, float]:
+        """A bit for every vector id, set where the sample passes; and the share of samples that do."""
+        if not (found := self.filters.get(wanted)):
             # One string instead of a row a sample: ten times as fast for a common tag.
-            listed = connection.scalar(sa.select(sa.func.group_concat(tagged(tags).subquery().c[0])))
-            ids = np.array(listed.split(",") if listed else [], np.int64)
+            listed = connection.scalar(sa.select(sa.func.group_concat(wanted.passing().subquery().c[0])))
+            ids = np.fromstring(listed or "", np.int64, sep=",")
             bitmap = np.zeros((ids.max(initial=0) + 1, self.stride // 8), np.uint8)
             bitmap[ids] = 255
-            found = self.filters[tags] = bitmap.ravel(), len(ids)
+            newest = connection.scalar(sa.select(sa.func.max(samples.c.id))) or 1
+            found = self.filters[wanted] = bitmap.ravel(), max(len(ids), 1) / newest
             if len(self.filters) > 16:
                 self.filters.popitem(last=False)
         return found
 
-    def nearest(self, connection: sa.Connection, queries: Array, count: int, tags: Sequence[str]) -> Nearest:
+    def nearest(self, connection: sa.Connection, queries: Array, count: int, wanted: Filter) -> Nearest:
         self.catch_up(connection)
         with self.lock.shared():
-            selector, probes = None, 32 + count / 8
-            if tags:
-                bitmap, passing = self._filter(connection, tuple(sorted(tags)))
+            selector, probes = None, 16 + count / 8
+            if wanted:
+                bitmap, share = self._filter(connection, wanted)
                 selector = faiss.IDSelectorBitmap(bitmap)
-                if self._lists():  # the rarer the tags, the farther their nearest samples lie
-                    newest = connection.scalar(sa.select(sa.func.max(samples.c.id))) or 1
-                    probes *= (newest / max(passing, 1)) ** 0.6
+                probes /= share**0.6  # the rarer the samples that pass, the farther the nearest of them lie
             everywhere = probes >= self._lists()
             options = faiss.SearchParametersIVF(nprobe=int(probes)) if self._lists() else faiss.SearchParameters()
             options.sel = selector
             distances, ids = self.index.search(queries, count, params=options)
         found = ids >= 0
-        return by_sample(ids[found] // self.stride, distances[found], everywhere and not found.all())
+        return Nearest.of(ids[found] // self.stride, distances[found], everywhere and not found.all())
 
 
 class FaissIndex:
@@ -173,18 +184,16 @@ class FaissIndex:
                     self._loaded[method.name] = _MethodIndex(self._database, connection, method)
         return self._loaded[method.name]
 
-    def nearest(
-        self, connection: sa.Connection, method: Method, queries: Array, count: int, tags: Sequence[str]
-    ) -> Nearest:
+    def nearest(self, connection: sa.Connection, method: Method, queries: Array, count: int, wanted: Filter) -> Nearest:
         faiss.omp_set_num_threads(1)  # for this thread: requests share the cores among themselves
-        return self._of(connection, method).nearest(connection, queries, count, tags)
+        return self._of(connection, method).nearest(connection, queries, count, wanted)
 
-    def stored(self, connection: sa.Connection, sample_id: int, method: Method, vectors: Array) -> None:
-        """Nothing to do: the next search reads them from the table."""
+    def vectors_changed(self, connection: sa.Connection, sample_ids: Sequence[int], methods: Sequence[Method]) -> None:
+        self.samples_changed(connection, sample_ids)  # the next search reads their vectors from the table
 
-    def changed(self, connection: sa.Connection, sample_ids: Sequence[int]) -> None:
-        rows = [{"sample_id": sample_id, "token": secrets.randbits(62)} for sample_id in sample_ids]
-        connection.execute(changes.insert(), rows)
+    def samples_changed(self, connection: sa.Connection, sample_ids: Sequence[int]) -> None:
+        if rows := [{"sample_id": sample_id, "token": secrets.randbits(62)} for sample_id in sample_ids]:
+            connection.execute(changes.insert(), rows)
 
     def optimise(self, method: Method) -> None:
         with self._database.read() as connection:

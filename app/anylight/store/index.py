@@ -1,4 +1,4 @@
-"""What the catalogue asks of a vector index, and how vectors lie in their table."""
+"""What the catalogue asks of a vector index."""
 
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
@@ -8,26 +8,32 @@ import sqlalchemy as sa
 
 from anylight.arrays import Array
 from anylight.methods.contract import Method
-from anylight.store.tables import tags as tag_table
+from anylight.store.database import Database
+from anylight.store.filters import Filter
 
 
 class Nearest(NamedTuple):
     samples: list[int]  # nearest first
-    reach: float  # no other sample is nearer than about this squared distance
+    distances: Array  # squared, from a query to each sample's nearest vector
     complete: bool  # no other sample passes the filter
+
+    @classmethod
+    def of(cls, samples: Array, distances: Array, complete: bool) -> "Nearest":
+        """From a list of hits, in which a sample may stand many times."""
+        order = np.argsort(distances, kind="stable")
+        firsts = order[np.sort(np.unique(samples[order], return_index=True)[1])]
+        return cls(samples[firsts].tolist(), distances[firsts], complete)
 
 
 class Index(Protocol):
-    def nearest(
-        self, connection: sa.Connection, method: Method, queries: Array, count: int, tags: Sequence[str]
-    ) -> Nearest:
-        """The samples that own the `count` nearest vectors to each query, among those with all the tags."""
+    def nearest(self, connection: sa.Connection, method: Method, queries: Array, count: int, wanted: Filter) -> Nearest:
+        """The samples that own the `count` nearest vectors to each query, among those that pass a filter."""
 
-    def stored(self, connection: sa.Connection, sample_id: int, method: Method, vectors: Array) -> None:
-        """A sample's vectors were written in this transaction."""
+    def vectors_changed(self, connection: sa.Connection, sample_ids: Sequence[int], methods: Sequence[Method]) -> None:
+        """This transaction wrote these samples' vectors, or discontinued their class or brought it back."""
 
-    def changed(self, connection: sa.Connection, sample_ids: Sequence[int]) -> None:
-        """These samples were added, retagged, described again or deleted in this transaction."""
+    def samples_changed(self, connection: sa.Connection, sample_ids: Sequence[int]) -> None:
+        """This transaction changed these samples' facets, or deleted them."""
 
     def optimise(self, method: Method) -> None:
         """Do now the upkeep that would otherwise happen in the background."""
@@ -35,18 +41,11 @@ class Index(Protocol):
     def close(self) -> None: ...
 
 
-def by_sample(samples: Array, distances: Array, complete: bool) -> Nearest:
-    """From a list of hits to a list of samples."""
-    return Nearest(
-        list(dict.fromkeys(samples[np.argsort(distances)].tolist())), float(distances.max(initial=0)), complete
-    )
+def open_index(database: Database) -> Index:
+    if database.embedded:
+        from anylight.store.faiss_index import FaissIndex
 
+        return FaissIndex(database)
+    from anylight.store.pgvector_index import PgvectorIndex  # an optional dependency
 
-def tagged(tags: Sequence[str]) -> sa.Select[int] | sa.CompoundSelect[int]:
-    """The ids of the samples that have all of these tags."""
-    each = [sa.select(tag_table.c.sample_id).where(tag_table.c.tag == tag) for tag in tags]
-    return sa.intersect(*each) if len(each) > 1 else each[0]
-
-
-def unpack(data: bytes, method: Method) -> Array:
-    return np.frombuffer(data, "<f2").reshape(-1, method.size).astype(np.float32)
+    return PgvectorIndex()

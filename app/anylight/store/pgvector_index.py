@@ -5,67 +5,64 @@ from collections.abc import Sequence
 import numpy as np
 import sqlalchemy as sa
 from pgvector import HalfVector
+from pgvector.sqlalchemy import HALFVEC
 
 from anylight.arrays import Array
 from anylight.methods.contract import Method
-from anylight.store.index import Nearest, by_sample, tagged
+from anylight.store import vectors
+from anylight.store.filters import Filter
+from anylight.store.index import Nearest
+from anylight.store.records import batches
+from anylight.store.tables import vectors as vector_table
 
-EXACT_UP_TO = 300  # samples that pass a tag filter
+EXACT_UP_TO = 1000  # samples that pass a filter
 WIDEST_SCAN = 1000  # pgvector's limit on `ef_search`
-
-
-def _prepared(connection: sa.Connection) -> sa.Connection:
-    if not connection.info.get("pgvector"):
-        from pgvector.psycopg import register_vector
-
-        register_vector(connection.connection.driver_connection)
-        # Without iterative scans, filters and long lists get only what the first `ef_search` rows hold.
-        connection.exec_driver_sql(
-            "SET hnsw.iterative_scan = relaxed_order; SET hnsw.ef_search = 100; "
-            "SET hnsw.scan_mem_multiplier = 4; SET jit = off"
-        )
-        connection.info["pgvector"] = True
-    return connection
+_NEIGHBOURS = sa.table("neighbours", *map(sa.column, ("sample_id", "method", "version", "embedding")))
 
 
 class PgvectorIndex:
-    def nearest(
-        self, connection: sa.Connection, method: Method, queries: Array, count: int, tags: Sequence[str]
-    ) -> Nearest:
-        values = {"version": method.version, "count": count, "queries": [HalfVector(q) for q in queries]}
-        distance, where, exact = f"embedding::halfvec({method.size}) <-> query", "", count > 4 * WIDEST_SCAN
-        if tags:
-            few = list(connection.scalars(tagged(tags).limit(EXACT_UP_TO + 1)))
+    def nearest(self, connection: sa.Connection, method: Method, queries: Array, count: int, wanted: Filter) -> Nearest:
+        row = _NEIGHBOURS.c
+        # The method is spelt out so that the planner can choose its partial index.
+        clauses = [row.method == sa.literal_column(f"'{method.name}'"), row.version == method.stored_version]
+        exact = count > 4 * WIDEST_SCAN
+        if wanted:
+            few = list(connection.scalars(wanted.passing().limit(EXACT_UP_TO + 1)))
             if len(few) <= EXACT_UP_TO:
-                exact, where, values["few"] = True, "AND sample_id = ANY(%(few)s::bigint[])", few
-            else:
-                values |= {f"tag{n}": tag for n, tag in enumerate(tags)}
-                where = " ".join(
-                    f"AND EXISTS (SELECT FROM tags t WHERE t.sample_id = n.sample_id AND tag = %(tag{n})s OFFSET 0)"
-                    for n in range(len(tags))
-                )
-        # The method is spelt out so that the planner can choose its partial index; `+ 0` forbids that.
-        rows = _prepared(connection).exec_driver_sql(
-            "SELECT array_agg(sample_id), array_agg(distance) "
-            "FROM unnest(%(queries)b::halfvec[]) AS query, LATERAL ("
-            f"SELECT sample_id, {distance} AS distance FROM neighbours n "
-            f"WHERE method = '{method.name}' AND version = %(version)s {where} "
-            f"ORDER BY ({distance}){' + 0' * exact} LIMIT {int(count)}) AS hits",
-            values,
-        )
-        ids, distances = (column or [] for column in rows.one())
+                exact, clauses = True, [*clauses, row.sample_id == sa.any_(sa.literal(few, sa.ARRAY(sa.BigInteger)))]
+            else:  # as a subquery, so that the planner checks what the graph finds instead of joining
+                clauses.append(sa.select(sa.and_(*wanted.holds(row.sample_id))).scalar_subquery())
+        hits = []
+        for query in queries:
+            distance = sa.cast(row.embedding, HALFVEC(method.size)).l2_distance(query)
+            found = sa.select(row.sample_id, distance.label("distance")).where(*clauses).limit(count)
+            listed = found.order_by(distance + 0 if exact else "distance").subquery()  # `+ 0` forbids the graph
+            hits.append(connection.execute(sa.select(*map(sa.func.array_agg, listed.c))).one())
+        ids, distances = ([value for each in column for value in each or ()] for column in zip(*hits, strict=True))
         # A graph scan can run dry before the table does, so only an exact one is known to be complete.
         complete = exact and len(ids) < count * len(queries)
-        return by_sample(np.array(ids, np.int64), np.array(distances, np.float32) ** 2, complete)
+        return Nearest.of(np.array(ids, np.int64), np.array(distances, np.float32) ** 2, complete)
 
-    def stored(self, connection: sa.Connection, sample_id: int, method: Method, vectors: Array) -> None:
-        _prepared(connection).exec_driver_sql(
-            "INSERT INTO neighbours SELECT %s, %s, %s, unnest(%b::halfvec[])",
-            (sample_id, method.name, method.version, [HalfVector(vector) for vector in vectors]),
-        )
+    def vectors_changed(self, connection: sa.Connection, sample_ids: Sequence[int], methods: Sequence[Method]) -> None:
+        for some, method in ((some, method) for some in batches(sample_ids) for method in methods):
+            own = _NEIGHBOURS.c.sample_id.in_(some), _NEIGHBOURS.c.method == method.name
+            connection.execute(_NEIGHBOURS.delete().where(*own))
+            for rows in list(vectors.stream(connection, method, vector_table.c.sample_id.in_(some))):
+                connection.exec_driver_sql(
+                    "INSERT INTO neighbours SELECT %s, %s, %s, unnest(%b::halfvec[])",
+                    [
+                        (
+                            number,
+                            method.name,
+                            method.stored_version,
+                            list(map(HalfVector, vectors.unpack(data, method))),
+                        )
+                        for number, data in rows
+                    ],
+                )
 
-    def changed(self, connection: sa.Connection, sample_ids: Sequence[int]) -> None:
-        """Nothing to do: every replica reads the one table."""
+    def samples_changed(self, connection: sa.Connection, sample_ids: Sequence[int]) -> None:
+        """Nothing to do: every replica reads the same tables."""
 
     def optimise(self, method: Method) -> None:
         """Nothing to do: autovacuum does the upkeep."""

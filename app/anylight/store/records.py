@@ -1,103 +1,148 @@
-"""Reading and writing classes, samples, files and vectors. Every function takes an open connection."""
+"""Reading and writing classes and samples. Every function takes an open connection."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import sqlalchemy as sa
 
-from anylight.arrays import Array
 from anylight.errors import NotFoundError
-from anylight.methods.contract import Method
-from anylight.store.index import tagged
-from anylight.store.tables import LARGEST_ID, chunks, classes, samples, tags, vectors
+from anylight.store.tables import LARGEST_ID, classes, merges, samples, tags
 
 Row: TypeAlias = sa.Row[*tuple[Any, ...]]
-_IDS: sa.BindParameter[Any] = sa.bindparam("ids", expanding=True)
-_TAGS = sa.select(sa.func.aggregate_strings(tags.c.tag, ",")).where(tags.c.sample_id == samples.c.id)
-SAMPLES = sa.select(samples, classes.c.label, _TAGS.scalar_subquery().label("tags")).join_from(samples, classes)
-_OF_CLASS = samples.c.class_id == classes.c.id
+IDS: sa.BindParameter[Any] = sa.bindparam("ids", expanding=True)
+# Written as the partial index is, so that both databases use it.
+LIVE = samples.c.class_id.not_in(sa.select(classes.c.id).where(sa.text("discontinued")).correlate(None))
+
+
+def _tags(sample_id: sa.ColumnElement[int]) -> sa.ScalarSelect[Any]:
+    names = sa.select(sa.func.aggregate_strings(tags.c.tag, ",")).where(tags.c.sample_id == sample_id)
+    return names.correlate_except(tags).scalar_subquery()
+
+
+def _of_class(value: sa.ColumnElement[Any], table: sa.FromClause) -> sa.ScalarSelect[Any]:
+    return sa.select(value).where(table.c.class_id == classes.c.id).correlate(classes).scalar_subquery()
+
+
+_sibling, _first = samples.alias("sibling"), samples.alias("first")
+_FIRST_ID = _of_class(sa.func.min(_sibling.c.id), _sibling)
+SAMPLES = (
+    sa.select(
+        samples,
+        *(classes.c[name] for name in ("label", "key", "cover_id", "discontinued")),
+        _tags(samples.c.id).label("tags"),
+        classes.c.tags.label("class_tags"),
+        classes.c.metadata.label("class_metadata"),
+        _tags(_first.c.id).label("first_tags"),
+        _first.c.metadata.label("first_metadata"),
+    )
+    .join_from(samples, classes)
+    .join(_first, _first.c.id == _FIRST_ID)
+)
 CLASSES = sa.select(
-    classes.c.id,
-    classes.c.label,
-    sa.select(sa.func.count()).where(_OF_CLASS).correlate(classes).scalar_subquery().label("sample_count"),
-    sa.select(sa.func.min(samples.c.id)).where(_OF_CLASS).correlate(classes).scalar_subquery().label("first"),
+    classes,
+    _of_class(sa.func.count(), samples).label("sample_count"),
+    _FIRST_ID.label("first_id"),
+    _of_class(sa.func.count(), merges).label("merges"),
 )
-_SAMPLES_BY_ID = SAMPLES.where(samples.c.id.in_(_IDS))
-_VECTORS = (
-    sa.select(vectors.c.sample_id, samples.c.class_id, vectors.c.vectors, vectors.c.notes)
-    .join_from(vectors, samples)
-    .where(vectors.c.sample_id.in_(_IDS))
-    # `+ ""` keeps the planner from scanning the version index.
-    .where(vectors.c.method == sa.bindparam("method"), vectors.c.version + "" == sa.bindparam("version"))
-    .order_by(vectors.c.sample_id)
-)
+_SAMPLES_BY_ID = SAMPLES.where(samples.c.id.in_(IDS))
+_CLASSES_BY_ID = CLASSES.where(classes.c.id.in_(IDS))
+_WITH_DIGEST = SAMPLES.where(samples.c.digest == sa.bindparam("digest")).order_by(samples.c.id)
+_WITH_LABEL = sa.select(classes).where(classes.c.label == sa.bindparam("label")).order_by(classes.c.id)
+_WITH_KEY = sa.select(classes).where(classes.c.key == sa.bindparam("key"))
+_NEW_CLASS, _NEW_SAMPLE = (table.insert().returning(table.c.id) for table in (classes, samples))
 
 
-def _batches(ids: Sequence[int]) -> Iterator[Sequence[int]]:
+class Details(NamedTuple):
+    tags: list[str]
+    metadata: dict[str, Any]
+
+
+def own_tags(row: Row) -> list[str]:
+    return sorted(row.tags.split(",")) if row.tags else []  # a tag holds no comma
+
+
+def details(row: Row, borrow: bool = True) -> Details:
+    """A row of `SAMPLES` with what it inherits: its class's tags and metadata, under its own.
+
+    A sample with no tags, or no metadata, borrows those of its class's first sample. So a later photograph is found
+    by filters and answered with its details even where these were given to a sample instead of to the class.
+    """
+    names = (row.tags or (borrow and row.first_tags) or "").split(",")
+    metadata = (row.first_metadata if borrow and not row.metadata else {}) | row.class_metadata | row.metadata
+    return Details(sorted({*row.class_tags, *filter(None, names)}), metadata)
+
+
+def batches(ids: Sequence[int]) -> Iterator[Sequence[int]]:
     """Both databases limit a statement's parameters."""
     return (ids[start : start + 10_000] for start in range(0, len(ids), 10_000))
 
 
-def _one(connection: sa.Connection, query: sa.Select[Any], table: sa.Table, number: int) -> Row:
-    row = connection.execute(query.where(table.c.id == number)).first() if 0 < number <= LARGEST_ID else None
-    if row is None:
-        kind = "class" if table is classes else "sample"
-        raise NotFoundError(f"There is no {kind} {number}. It may have been deleted; list them to see.")
-    return row
-
-
-def sample(connection: sa.Connection, sample_id: int) -> Row:
-    return _one(connection, SAMPLES, samples, sample_id)
-
-
-def material(connection: sa.Connection, class_id: int) -> Row:
-    return _one(connection, CLASSES, classes, class_id)
+def _by_id(connection: sa.Connection, query: sa.Select[Any], ids: Sequence[int]) -> dict[int, Row]:
+    possible = [int(number) for number in ids if 0 < number <= LARGEST_ID]
+    return {row.id: row for some in batches(possible) for row in connection.execute(query, {"ids": some}).all()}
 
 
 def samples_by_id(connection: sa.Connection, ids: Sequence[int]) -> dict[int, Row]:
-    return {row.id: row for row in connection.execute(_SAMPLES_BY_ID, {"ids": ids})}
+    return _by_id(connection, _SAMPLES_BY_ID, ids)
 
 
-def classes_of(connection: sa.Connection, ids: Sequence[int]) -> dict[int, int]:
-    query = sa.select(samples.c.id, samples.c.class_id).where(samples.c.id.in_(_IDS))
-    return {row[0]: row[1] for some in _batches(ids) for row in connection.execute(query, {"ids": some})}
+def classes_by_id(connection: sa.Connection, ids: Sequence[int]) -> dict[int, Row]:
+    return _by_id(connection, _CLASSES_BY_ID, ids)
 
 
-def has_other_class(connection: sa.Connection, names: Sequence[str], class_ids: Sequence[int]) -> bool:
-    """Whether a sample with all these tags is in none of these classes."""
-    query = sa.select(samples.c.id).where(samples.c.class_id.not_in(class_ids)).limit(1)
-    return bool(connection.scalar(query.where(samples.c.id.in_(tagged(names))) if names else query))
+def _one(found: Mapping[int, Row], kind: str, number: int) -> Row:
+    if number not in found:
+        raise NotFoundError(f"There is no {kind} {number}. It may have been deleted; list them to see.")
+    return found[number]
 
 
-def tags_of(row: Row) -> list[str]:
-    return sorted(row.tags.split(",")) if row.tags else []  # a tag holds no comma
+def sample(connection: sa.Connection, sample_id: int) -> Row:
+    return _one(samples_by_id(connection, [sample_id]), "sample", sample_id)
 
 
-def class_named(connection: sa.Connection, label: str) -> int | None:
-    found: int | None = connection.scalar(sa.select(classes.c.id).where(classes.c.label == label))
-    return found
+def material(connection: sa.Connection, class_id: int) -> Row:
+    return _one(classes_by_id(connection, [class_id]), "class", class_id)
 
 
-def ensure_class(connection: sa.Connection, label: str, folded: str) -> int:
-    insert = classes.insert().values(label=label, folded=folded).returning(classes.c.id)
-    return class_named(connection, label) or int(connection.execute(insert).scalar_one())
+def sample_ids(connection: sa.Connection, class_id: int | None = None) -> list[int]:
+    """Of one class or of all, oldest first."""
+    query = sa.select(samples.c.id).order_by(samples.c.id)
+    return list(connection.scalars(query if class_id is None else query.where(samples.c.class_id == class_id)))
 
 
-def drop_if_empty(connection: sa.Connection, class_id: int) -> None:
-    connection.execute(classes.delete().where(classes.c.id == class_id, ~sa.exists().where(_OF_CLASS)))
+def with_digest(connection: sa.Connection, digest: str) -> Sequence[Row]:
+    """The samples that have the same files and crop, oldest first."""
+    return connection.execute(_WITH_DIGEST, {"digest": digest}).all()
 
 
-def duplicate(connection: sa.Connection, digest: str, label: str | None) -> Row | None:
-    query = SAMPLES.where(samples.c.digest == digest).order_by(samples.c.id).limit(1)
-    return connection.execute(query if label is None else query.where(classes.c.label == label)).first()
+def with_label(connection: sa.Connection, label: str) -> Sequence[Row]:
+    """Classes with keys may share a label."""
+    return connection.execute(_WITH_LABEL, {"label": label}).all()
+
+
+def with_key(connection: sa.Connection, key: str) -> Row | None:
+    return connection.execute(_WITH_KEY, {"key": key}).first()
+
+
+def insert_class(connection: sa.Connection, **values: Any) -> int:
+    """Call `details.refresh` once it has a sample."""
+    return int(connection.execute(_NEW_CLASS, {"folded": "", **values}).scalar_one())
 
 
 def insert_sample(connection: sa.Connection, **values: Any) -> int:
     now = datetime.now(UTC).replace(tzinfo=None, microsecond=0)
-    return int(
-        connection.execute(samples.insert().values(created_at=now, **values).returning(samples.c.id)).scalar_one()
-    )
+    return int(connection.execute(_NEW_SAMPLE, {"created_at": now, "folded": "", **values}).scalar_one())
+
+
+def update_class(connection: sa.Connection, class_id: int, /, **values: Any) -> None:
+    if values:
+        connection.execute(classes.update().where(classes.c.id == class_id), values)
+
+
+def update_samples(connection: sa.Connection, ids: Sequence[int], /, **values: Any) -> None:
+    for some in batches(ids) if values else ():
+        connection.execute(samples.update().where(samples.c.id.in_(some)).values(values))
 
 
 def set_tags(connection: sa.Connection, sample_id: int, names: Sequence[str]) -> None:
@@ -106,36 +151,21 @@ def set_tags(connection: sa.Connection, sample_id: int, names: Sequence[str]) ->
         connection.execute(tags.insert(), [{"sample_id": sample_id, "tag": name} for name in names])
 
 
-def write_file(connection: sa.Connection, sample_id: int, name: str, parts: Iterable[bytes]) -> None:
-    connection.execute(chunks.delete().where(chunks.c.sample_id == sample_id, chunks.c.name == name))
-    for position, data in enumerate(parts):
-        connection.execute(chunks.insert(), {"sample_id": sample_id, "name": name, "position": position, "data": data})
+def delete_samples(connection: sa.Connection, ids: Sequence[int]) -> None:
+    for some in batches(ids):
+        connection.execute(samples.delete().where(samples.c.id.in_(some)))
 
 
-def read_file(connection: sa.Connection, sample_id: int, name: str) -> Iterator[bytes]:
-    """Nothing, if there is no such file. One statement, so a delete cannot cut it short."""
-    query = sa.select(chunks.c.data).where(chunks.c.sample_id == sample_id, chunks.c.name == name)
-    if 0 < sample_id <= LARGEST_ID:
-        yield from connection.scalars(query.order_by(chunks.c.position))
+def delete_class(connection: sa.Connection, class_id: int) -> None:
+    connection.execute(classes.delete().where(classes.c.id == class_id))
 
 
-def write_vectors(connection: sa.Connection, sample_id: int, method: Method, rows: Array, notes: Array) -> None:
-    connection.execute(vectors.delete().where(vectors.c.sample_id == sample_id, vectors.c.method == method.name))
-    values = {"vectors": rows.astype("<f2").tobytes(), "notes": notes.astype("<f4").tobytes()}
-    connection.execute(
-        vectors.insert(), {"sample_id": sample_id, "method": method.name, "version": method.version, **values}
-    )
+def push_merge(connection: sa.Connection, class_id: int, before: list[dict[str, Any]]) -> None:
+    connection.execute(merges.insert(), {"class_id": class_id, "before": before})
 
 
-def read_vectors(connection: sa.Connection, ids: Sequence[int], method: Method) -> list[Row]:
-    """Only those of the method's present version."""
-    values = {"method": method.name, "version": method.version}
-    return [row for some in _batches(ids) for row in connection.execute(_VECTORS, {"ids": some, **values}).all()]
-
-
-def outdated(connection: sa.Connection, method: Method) -> list[int]:
-    """Samples whose vectors are of another version."""
-    # Two ranges, not `!=`, so that the index answers without a scan.
-    query = sa.select(vectors.c.sample_id).where(vectors.c.method == method.name)
-    sides = (query.where(vectors.c.version < method.version), query.where(vectors.c.version > method.version))
-    return list(connection.scalars(sa.union_all(*sides)))
+def pop_merge(connection: sa.Connection, class_id: int) -> list[dict[str, Any]] | None:
+    """Take the record of the latest merge into a class."""
+    latest = sa.select(sa.func.max(merges.c.id)).where(merges.c.class_id == class_id).scalar_subquery()
+    row = connection.execute(merges.delete().where(merges.c.id == latest).returning(merges.c.before)).first()
+    return list(row.before) if row else None

@@ -30,11 +30,12 @@ def _checksum(path: Path) -> int:
 
 
 def load(folder: Path, method: Method, happened: Callable[[Mark], bool]) -> tuple[Any, Mark] | None:
-    for path in folder.glob(f"{method.name}_{method.version}_*.faiss"):
+    for path in folder.glob(f"{method.name}_{method.stored_version}_*.faiss"):
         try:
             change, token, checksum = map(int, path.stem.split("_")[2:])
             if happened(Mark(change, token)) and _checksum(path) == checksum:
-                return faiss.read_index(str(path)), Mark(change, token)
+                with path.open("rb") as file:  # FAISS cannot open every path by name on Windows
+                    return faiss.read_index(faiss.PyCallbackIOReader(file.read)), Mark(change, token)
             log.warning("%s is stale or damaged; building the index again.", path.name)
         except Exception as error:  # whatever is wrong with a cache, the database has the truth
             log.warning("%s cannot be read (%s); building the index again.", path.name, error)
@@ -46,8 +47,9 @@ def save(folder: Path, method: Method, index: Any, mark: Mark) -> None:
     try:
         folder.mkdir(exist_ok=True)
         older = list(folder.glob(f"{method.name}_*"))
-        faiss.write_index(index, str(partial))
-        name = f"{method.name}_{method.version}_{mark.id}_{mark.token}_{_checksum(partial)}.faiss"
+        with partial.open("wb") as file:
+            faiss.write_index(index, faiss.PyCallbackIOWriter(file.write))
+        name = f"{method.name}_{method.stored_version}_{mark.id}_{mark.token}_{_checksum(partial)}.faiss"
         partial.replace(folder / name)
         for path in older:
             if path.name != name:

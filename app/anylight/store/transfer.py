@@ -7,8 +7,8 @@ import sqlalchemy as sa
 from anylight.errors import ConflictError
 from anylight.methods.contract import Method
 from anylight.store.database import Database
-from anylight.store.index import Index, unpack
-from anylight.store.tables import chunks, classes, samples, tags, vectors
+from anylight.store.index import Index
+from anylight.store.tables import cards, chunks, classes, facets, merges, rigs, samples, tags, vectors
 
 
 def copy_catalogue(
@@ -23,8 +23,8 @@ def copy_catalogue(
         if writing.scalar(sa.select(samples.c.id).limit(1)):
             raise ConflictError("The PostgreSQL database holds samples already. Name an empty one.")
         reading.exec_driver_sql("BEGIN")
-        for table in (classes, samples, tags):
-            for rows in reading.execute(table.select()).mappings().partitions(1000):
+        for table in (classes, samples, tags, facets, merges, rigs, cards):
+            for rows in reading.execute(table.select()).mappings().partitions(16 if table is cards else 1000):
                 writing.execute(table.insert(), [dict(row) for row in rows])
         # HNSW graphs are built many times faster after the rows are in than row by row.
         graphs = writing.exec_driver_sql(
@@ -38,8 +38,7 @@ def copy_catalogue(
             for table in (chunks, vectors):
                 for row in reading.execute(table.select().where(table.c.sample_id == sample_id)):
                     writing.execute(table.insert(), row._asdict())
-                    if table is vectors and row.version == (method := methods[row.method]).version:
-                        index.stored(writing, sample_id, method, unpack(row.vectors, method))
+        index.vectors_changed(writing, ids, list(methods.values()))
         writing.exec_driver_sql(
             "SET LOCAL maintenance_work_mem = '1GB'; SET LOCAL max_parallel_maintenance_workers = 0"
         )

@@ -1,0 +1,78 @@
+"""Colour as evidence. Arguments are `imaging.signature`s: one of a query, (8,), and many of views, (views, 8)."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from anylight.arrays import Array
+from anylight.imaging.colour import LUMA, to_linear
+from anylight.imaging.signature import CHROMA, LIGHTNESS, OPPONENTS, VARIATION
+
+ALIKE, ANOTHER_COLOUR = 5, 15  # on the scale of `colour_difference`
+# The way that chroma moves from a warm lamp to a cold one, and the way across that.
+_CAST, _TINT = np.array([[0.98, -0.2], [0.2, 0.98]], np.float32)
+# The most that a wrong white balance moves chroma each way: a tungsten bulb, and a cheap fluorescent tube.
+_WIDEST_CAST, _WIDEST_TINT = 0.55, 0.3
+_TO_XYZ = np.array([[0.4339, 0.3762, 0.1899], [0.2126, 0.7152, 0.0722], [0.0178, 0.1095, 0.8728]])  # white at 1, 1, 1
+_FROM_CHROMA = np.linalg.pinv(OPPONENTS)
+
+
+class ColourWeights(NamedTuple):
+    """Fitted by training/score.py."""
+
+    mean: float  # how much a difference of mean colour counts
+    variation: float  # and one of how colours vary within the picture
+    tolerance: float  # the squared difference of mean chroma that is noise
+    paling: float  # how much paler a colour gets as it gets lighter, through gloss and tone curves
+    cast: float  # the cost of assuming a wrong white balance
+
+
+def _chromas(query: Array, views: Array, paling: float) -> tuple[Array, Array]:
+    """Both mean chromas as they would be at a lightness halfway between the two."""
+    gain = np.exp(paling / 2 * np.clip(query[..., LIGHTNESS] - views[:, LIGHTNESS], -1, 1))[:, None]
+    return query[..., CHROMA] * gain, views[:, CHROMA] / gain
+
+
+def colour_cost(query: Array, views: Array, weights: ColourWeights) -> Array:
+    """The log of the factor by which colour lengthens each distance: 0 for the same colour, NaN if either is grey."""
+    a, b = _chromas(query, views, weights.paling)
+    gap, own = a - b, (a + b) / 2
+    # Gloss and exposure change saturation but not hue, so a difference along the colour itself counts less.
+    norm, paler, own_cast = (own * own).sum(axis=1) + 0.015, (gap * own).sum(axis=1), own @ _CAST
+    hue = (gap * gap).sum(axis=1) - paler**2 / norm + 0.002 * (query[..., LIGHTNESS] - views[:, LIGHTNESS]) ** 2
+    balanced = hue - (gap @ _CAST - paler * own_cast / norm) ** 2 / (1.03 - own_cast**2 / norm)
+    plain, recast = (np.log1p(np.maximum(each, 0) / weights.tolerance) for each in (hue, balanced))
+    a, b = query[..., VARIATION], views[:, VARIATION]
+    variation = ((a - b) ** 2).sum(axis=1) / ((a * a + b * b).sum(axis=1) + 0.0002)
+    mean = np.minimum(plain, recast + weights.cast)
+    return np.asarray(weights.mean * mean + weights.variation * np.log1p(variation / 0.1))
+
+
+def plausibility(query: Array, views: Array) -> Array:
+    """From 1 where a lamp could explain the difference of mean colour, or either is grey, to 0 where none could."""
+    a, b = _chromas(query, views, 0.5)
+    reach = ((a - b) @ _CAST / _WIDEST_CAST) ** 2 + ((a - b) @ _TINT / _WIDEST_TINT) ** 2
+    return np.asarray(1 / (1 + np.nan_to_num(reach) ** 4))
+
+
+def colour_difference(query: Array, views: Array) -> Array:
+    """The distance in CIELAB's a*b* plane between mean colours that are brought to one lightness; NaN if grey."""
+    rgb = np.exp(np.stack([np.broadcast_to(query, views.shape), views])[..., CHROMA] @ _FROM_CHROMA.T)
+    rgb *= (np.exp((query[LIGHTNESS] + views[:, LIGHTNESS]) / 2) / (rgb @ LUMA))[..., None]
+    xyz = to_linear(rgb) @ _TO_XYZ.T
+    x, y, z = np.moveaxis(np.where(xyz > 0.008856, np.cbrt(xyz), 7.787 * xyz + 4 / 29), -1, 0)
+    return np.asarray(np.hypot(500 * np.subtract(*(x - y)), 200 * np.subtract(*(y - z))))
+
+
+def _lightness_apart(query: Array, views: Array) -> Array:
+    return np.asarray(np.abs(query[LIGHTNESS] - views[:, LIGHTNESS]))
+
+
+def same_colour(query: Array, views: Array) -> Array:
+    """Where a shop would not call it another colour. False if either is grey."""
+    return (colour_difference(query, views) < ALIKE / 2) & (_lightness_apart(query, views) < 0.25)
+
+
+def plainly_different(query: Array, views: Array) -> Array:
+    """Where no one would take the two for one product. False if either is grey."""
+    return (colour_difference(query, views) > ANOTHER_COLOUR) | (_lightness_apart(query, views) > 1.5)

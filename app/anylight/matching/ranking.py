@@ -1,0 +1,182 @@
+"""Rank classes for a query: a pure function of arrays."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from anylight.arrays import Array
+from anylight.matching.calibration import RUNNERS_UP, Calibration, Verdict, squared_distances, verdict
+from anylight.matching.colour import colour_cost, colour_difference, plausibility
+from anylight.methods.contract import QueryRegion
+from anylight.methods.metadata import Entry
+
+SPREAD_POWER = 0.25  # a view that the network is unsure of is allowed to lie a little farther
+SCALE_SLACK, SCALE_COST = 0.25, 1.0  # octaves of true scale that are free, and log distance for each one beyond
+GREY_COST = 0.45  # the most that a grey sample is charged for colour
+
+
+class Candidates(NamedTuple):
+    """Samples' stored views as one table, a row a vector, sample after sample."""
+
+    vectors: Array  # (rows, size)
+    metadata: Array  # (rows,) of `VIEW_METADATA`
+    samples: Array  # (rows,) ids
+    classes: Array  # (rows,) ids
+    view_counts: Array  # (rows,): how many rows the row's sample has
+
+    @classmethod
+    def of(cls, entry: Entry, samples: Sequence[int], classes: Sequence[int], counts: Sequence[int]) -> "Candidates":
+        """From samples' entries joined end to end, and each sample's id, class and number of rows."""
+        return cls(*entry, *np.repeat(np.array([samples, classes, counts], np.int64), counts, axis=1))
+
+    @classmethod
+    def each_a_class(cls, entries: Sequence[Entry]) -> "Candidates":
+        """Samples and classes are numbered from 0."""
+        joined, numbers = Entry(*map(np.concatenate, zip(*entries, strict=True))), range(len(entries))
+        return cls.of(joined, numbers, numbers, [len(entry.vectors) for entry in entries])
+
+    def where(self, rows: Array) -> "Candidates":
+        return Candidates(*(column[rows] for column in self))
+
+    def entry(self, sample_id: int) -> Entry:
+        rows = self.samples == sample_id
+        return Entry(self.vectors[rows], self.metadata[rows])
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """Classes, best first. Arrays have an item for each class."""
+
+    regions: Sequence[QueryRegion]
+    candidates: Candidates
+    calibration: Calibration
+    rows: Array  # its nearest row of `candidates`
+    query_rows: Array  # which vector of the first region met that row
+    log_distances: Array  # by texture and colour
+    texture: Array  # the log distance by texture alone
+    cohort: Array  # the cohort's sorted log distances by texture
+    coloured: bool  # colour was weighed
+    rivals: Array  # the log distances that scores are shared out among: under a filter, those without it
+
+    def sample(self, position: int) -> int:
+        return int(self.candidates.samples[self.rows[position]])
+
+    @property
+    def classes(self) -> Array:
+        return np.asarray(self.candidates.classes[self.rows])
+
+    @property
+    def distances(self) -> Array:
+        return np.asarray(np.maximum(np.exp(self.log_distances) - self.calibration.floor, 0))
+
+    @property
+    def likeness(self) -> Array:
+        """From 1 at no distance to 0 at twice the distance of the cohort's nearest materials."""
+        unrelated = self.cohort.mean() + self.calibration.fit["cohort_shifts"][int(self.coloured)] + np.log(2)
+        return np.asarray(np.clip(1 - self.distances / (np.exp(unrelated) - self.calibration.floor), 0, 1))
+
+    @cached_property
+    def colours(self) -> tuple[Array, Array]:
+        """The signatures of the query and of each class's nearest view."""
+        return self.regions[0].description.colour, self.candidates.metadata["colour"][self.rows].astype(np.float32)
+
+    @cached_property
+    def _plausible(self) -> Array:
+        return plausibility(*self.colours) if self.coloured else np.ones(len(self.rows))
+
+    @cached_property
+    def scores(self) -> Array:
+        """The chance of each: that the material is catalogued at all, times this class's share of that."""
+        best, sharpness = self.rivals[0], self.calibration.sharpness
+        known = self.calibration.chance_known(self.rivals[:1], self.rivals[1:], self.cohort, self.coloured)
+        shares = np.exp(sharpness * np.minimum(best - self.log_distances, 0))
+        scores = known * shares / np.exp(sharpness * (best - self.rivals)).sum() * self._plausible
+        return np.asarray(np.minimum.accumulate(scores))
+
+    @cached_property
+    def texture_scores(self) -> Array:
+        """The chance that each has the query's texture, judged without colour and without the other classes."""
+        return self.calibration.chance_known(self.texture, np.empty(0), self.cohort, False)
+
+    @property
+    def colour_differences(self) -> Array:
+        return colour_difference(*self.colours)
+
+    @cached_property
+    def chance_alone(self) -> float:
+        """The best class's score, were it the only one."""
+        alone = self.calibration.chance_known(self.log_distances[:1], np.empty(0), self.cohort, self.coloured)
+        return float(alone[0] * self._plausible[0])
+
+    @property
+    def verdict(self) -> Verdict:
+        is_best = self.log_distances[0] <= self.rivals[0] + 1e-6
+        return verdict(float(self.scores[0]), self.chance_alone * is_best)
+
+
+def _log_distances(
+    region: QueryRegion, candidates: Candidates, calibration: Calibration, colour: bool
+) -> tuple[Array, Array, Array]:
+    """For each row: its log distance by texture, the same with colour, and which of the region's vectors is nearest."""
+    size, metadata = calibration.fit["vectors"].shape[1], candidates.metadata
+    pairs = squared_distances(region.description.vectors[:, :size], candidates.vectors[:, :size])
+    pairs *= (
+        calibration.view_count_penalty(candidates.view_counts) / metadata["spread"].astype(np.float32) ** SPREAD_POWER
+    )
+    pairs = np.log(pairs + calibration.floor)
+    if not np.isnan(region.mm_per_pixel):
+        octaves = np.abs(np.log2(region.mm_per_pixel / region.scales[:, None] / metadata["mm_per_pixel"]))
+        pairs += SCALE_COST * np.fmax(octaves - SCALE_SLACK, 0)
+    texture, cost = pairs.min(axis=0), np.zeros(1)
+    if colour and calibration.colour:
+        cost = colour_cost(region.description.colour, metadata["colour"].astype(np.float32), calibration.colour)
+        if (grey := np.isnan(cost)).any():
+            # A grey sample has no colour to be wrong in, which must not put it ahead of the right one.
+            cost[grey] = 0 if grey.all() else min(cost[~grey].min(), GREY_COST)
+    return texture, texture + cost, pairs.argmin(axis=0)
+
+
+def rank(
+    regions: Sequence[QueryRegion],
+    candidates: Candidates,
+    calibration: Calibration,
+    colour: bool = True,
+    log_odds: Mapping[int, float] | None = None,
+    rivals: Array | None = None,
+) -> Ranking:
+    """Rank the candidates' classes for regions that all show one material. There must be a candidate.
+
+    A class is as near to a region as its nearest view, and its log distances to the regions are averaged. `log_odds`
+    is other evidence for samples, by id. `rivals` are those of another ranking, whose scale the scores then keep.
+    """
+    boost = np.zeros(len(candidates.samples))
+    for sample_id, odds in (log_odds or {}).items():
+        boost[candidates.samples == sample_id] = odds / calibration.sharpness
+    found, size = [], calibration.fit["vectors"].shape[1]
+    for region in regions:
+        texture, total, query_rows = _log_distances(region, candidates, calibration, colour)
+        by_class = np.lexsort((total - boost, candidates.classes))
+        starts = np.flatnonzero(np.diff(candidates.classes[by_class], prepend=-1))
+        rows, cohort = by_class[starts], calibration.cohort(region.description.vectors[:, :size])
+        found.append((np.minimum.reduceat((texture - boost)[by_class], starts), (total - boost)[rows], cohort))
+        if region is regions[0]:
+            first_rows, first_query_rows = rows, query_rows[rows]
+    weights = np.array([region.weight for region in regions])
+    texture, total, cohort = (weights @ np.array(each) / weights.sum() for each in zip(*found, strict=True))
+    order = np.argsort(total, kind="stable")
+    signatures = regions[0].description.colour[0], candidates.metadata["colour"][first_rows[order[0]], 0]
+    return Ranking(
+        regions,
+        candidates,
+        calibration,
+        rows=first_rows[order],
+        query_rows=first_query_rows[order],
+        log_distances=total[order],
+        texture=texture[order],
+        cohort=cohort,
+        coloured=bool(colour and calibration.colour and not np.isnan(signatures).any()),
+        rivals=total[order[: 1 + RUNNERS_UP]] if rivals is None else rivals,
+    )

@@ -1,0 +1,72 @@
+"""Split a grid of cells where a part differs from the rest. Masks are boolean, (rows, columns)."""
+
+from functools import cache
+
+import numpy as np
+
+from anylight.arrays import Array
+
+SMALLEST = 3  # cells along a part's side
+STANDS_OUT = 0.2  # the share of the cells' variance that a split must explain
+
+
+@cache
+def _intervals(length: int) -> Array:
+    """Every run of `SMALLEST` cells or more, as rows of ones and zeros."""
+    starts, ends = np.triu_indices(length + 1, SMALLEST)
+    return np.asarray((np.arange(length) >= starts[:, None]) & (np.arange(length) < ends[:, None]), np.float32)
+
+
+def _best_rectangle(centred: Array, mask: Array) -> tuple[Array, float]:
+    """The rectangle whose mean differs most from the rest of the mask, and the variance that this explains."""
+    down, across = (_intervals(length) for length in mask.shape)
+    sums = down @ np.moveaxis(centred, -1, 0) @ across.T
+    inside, total = down @ mask.astype(np.float32) @ across.T, int(mask.sum())
+    large = np.minimum(inside, total - inside) >= max(SMALLEST**2, 0.06 * mask.size)
+    gain = np.einsum("kij,kij->ij", sums, sums) * large / np.maximum(inside * (1 - inside / total), 1)
+    row, column = divmod(int(gain.argmax()), len(across))
+    return (np.outer(down[row], across[column]) > 0) & mask, float(gain[row, column])
+
+
+def _neighbourhood(values: Array) -> Array:
+    """The mean over 3 by 3 cells."""
+    padded = np.pad(values.astype(np.float32), 1, "edge")
+    rows = padded[:-2] + padded[1:-1] + padded[2:]
+    return np.asarray((rows[:, :-2] + rows[:, 1:-1] + rows[:, 2:]) / 9)
+
+
+def _outline(values: Array, part: Array, mask: Array) -> Array:
+    """Let a rectangle take the shape of a swatch that is turned or folded, by two rounds of 2-means."""
+    for _ in range(2):
+        inner, outer = values[part].mean(axis=0), values[mask & ~part].mean(axis=0)
+        leaning = np.tanh(4 * (values - (inner + outer) / 2) @ (inner - outer) / ((inner - outer) ** 2).sum())
+        nearby = _neighbourhood(part)
+        grown = (leaning + _neighbourhood(leaning) + (nearby - 0.5) > 0) & (nearby > 0) & mask
+        if min(grown.sum(), (mask & ~grown).sum()) < SMALLEST**2:
+            break
+        part = grown
+    return part
+
+
+def split(values: Array, mask: Array) -> Array | None:
+    """The part of `mask` that stands out in `values`, (rows, columns, features); None if none does."""
+    if min(mask.shape) < 2 * SMALLEST or mask.sum() < 4 * SMALLEST**2:
+        return None
+    centred = (values - values[mask].mean(axis=0)) * mask[..., None]
+    part, explained = _best_rectangle(centred, mask)
+    return _outline(values, part, mask) if explained > STANDS_OUT * (centred**2).sum() else None
+
+
+def interior(mask: Array) -> Array:
+    """Without the cells at its boundary, which see both sides, unless too few would be left."""
+    inner = _neighbourhood(mask) > 0.99
+    return inner if inner.sum() >= max(SMALLEST**2, mask.sum() / 4) else mask
+
+
+def prominence(mask: Array) -> float:
+    """How likely a part is to be the subject, from 0 to 1: that is large, central and clear of the frame's edge."""
+    rim = np.concatenate([mask[0], mask[-1], mask[:, 0], mask[:, -1]]).mean()
+    down, across = (1 - np.abs(np.linspace(-1, 1, length)) for length in mask.shape)
+    central = down @ mask @ across / (down.sum() * across.sum())
+    enclosed = np.clip(1.5 - rim / max(mask.mean(), 0.3), 0, 1)
+    return float(min(mask.mean() / 0.2, 1) * (0.6 * enclosed + 0.4 * central))

@@ -1,0 +1,77 @@
+"""The short list: the samples that an index finds nearest, with their stored views, for ranking in full."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import sqlalchemy as sa
+
+from anylight.matching.calibration import RUNNERS_UP
+from anylight.matching.ranking import Candidates, Ranking
+from anylight.methods.contract import Method, QueryRegion
+from anylight.store import vectors
+from anylight.store.filters import EVERYTHING, Filter
+from anylight.store.index import Index
+from anylight.timing import stage
+
+FIRST = 24  # samples that are ranked
+DEEPEST = 400  # past this, only a want of classes lengthens the list
+MOST_OF_A_CLASS = 32  # samples, in a long list
+HITS = 6  # vectors asked of the index for each sample, since a sample's views lie close together
+# The index knows colour only roughly. A sample beyond the list is taken to pay at least this log distance for it.
+LEAST_COLOUR_COST = 0.35
+
+
+def _thinned(connection: sa.Connection, nearest: list[int], count: int) -> list[int]:
+    """The nearest `count` samples; in a long list, only a few of each class."""
+    if count <= 4 * FIRST:
+        return nearest[:count]
+    classes, kept, seen = vectors.classes_of(connection, nearest, EVERYTHING), [], Counter[int | None]()
+    for sample_id in nearest:
+        seen[classes.get(sample_id)] += 1
+        kept += [sample_id] * (seen[classes.get(sample_id)] <= MOST_OF_A_CLASS)
+    return kept[:count]
+
+
+def ranked(
+    connection: sa.Connection,
+    index: Index,
+    method: Method,
+    regions: Sequence[QueryRegion],
+    rank: Callable[[Candidates], Ranking],
+    top_k: int = 1,
+    wanted: Filter = EVERYTHING,
+    colour: bool = True,
+) -> Ranking | None:
+    """Rank a short list, lengthening it until it has enough classes and no sample beyond it is likely to be among them.
+
+    None if no sample passes the filter.
+    """
+    queries = np.concatenate([region.description.vectors for region in regions])
+    offset = 0.0
+    if method.colour_size and not (colour and not np.isnan(regions[0].description.colour[0])):
+        offset, queries[:, -method.colour_size :] = (queries[0, -method.colour_size :] ** 2).sum(), 0
+    count, best = max(FIRST, 2 * top_k), None
+    while True:
+        with stage("index"):
+            nearest = index.nearest(connection, method, queries, HITS * count, wanted)
+        with stage("rank"):
+            listed = _thinned(connection, nearest.samples, count)
+            candidates = vectors.read(connection, listed, method)
+            best = rank(candidates) if len(candidates.samples) else None
+        if nearest.complete and len(nearest.samples) <= count:
+            return best
+        classes = best.classes.tolist() if best else []
+        filled = len(classes) >= max(top_k, 0 if count >= DEEPEST else 1 + RUNNERS_UP)
+        if not filled and count > 4 * FIRST:  # a few classes with many samples each
+            filled = not vectors.has_other_class(connection, wanted, classes)
+        if filled and (not best or count >= DEEPEST):
+            return best
+        if filled and best:
+            reach = max(nearest.distances[min(count, len(nearest.samples)) - 1] - offset, 0)
+            beyond = np.log(reach + best.calibration.floor) + LEAST_COLOUR_COST * best.coloured
+            if best.log_distances[min(top_k, len(classes)) - 1 if wanted else 0] <= beyond:
+                return best
+        if nearest.complete and count >= len(nearest.samples):
+            return best
+        count *= 4

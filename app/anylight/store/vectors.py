@@ -1,0 +1,105 @@
+"""The vectors table: each sample's entry under each method, marked with the version that made it."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import sqlalchemy as sa
+
+from anylight.arrays import Array
+from anylight.matching.ranking import Candidates
+from anylight.methods.contract import REVISION, Method
+from anylight.methods.metadata import VIEW_METADATA, Entry
+from anylight.store.filters import Filter
+from anylight.store.records import IDS, LIVE, batches
+from anylight.store.tables import samples, vectors
+
+_METHOD, _VERSION = vectors.c.method == sa.bindparam("method"), sa.bindparam("version", type_=sa.Text)
+_CURRENT = _METHOD, vectors.c.version + "" == _VERSION  # `+ ""` keeps the planner from scanning the version index
+_READ = (
+    sa.select(vectors.c.sample_id, samples.c.class_id, vectors.c.vectors, vectors.c.notes)
+    .join_from(vectors, samples)
+    .where(vectors.c.sample_id.in_(IDS), *_CURRENT)
+    .order_by(vectors.c.sample_id)
+)
+_DELETE = vectors.delete().where(vectors.c.sample_id == sa.bindparam("sample_id"), _METHOD)
+_NEWER = vectors.c.version >= f"r{REVISION + 1:03}"
+
+
+def _of_samples(*clauses: Any) -> sa.Exists:
+    return sa.exists().where(vectors.c.sample_id == samples.c.id, *clauses)
+
+
+# Two ranges, not `!=`, so that the index answers without a scan. A sample with no row at all is looked for only at the
+# ends, where a method that is new, or unknown to another process, leaves them.
+_ANY_LEFT_OUT = sa.select(
+    sa.exists().where(_METHOD, vectors.c.version < _VERSION)
+    | sa.exists().where(_METHOD, vectors.c.version > _VERSION)
+    | sa.exists().where(
+        samples.c.id.in_(
+            [sa.select(end(samples.alias().c.id)).scalar_subquery() for end in (sa.func.min, sa.func.max)]
+        ),
+        ~_of_samples(_METHOD),
+    )
+)
+
+
+def _names(method: Method) -> dict[str, str]:
+    return {"method": method.name, "version": method.stored_version}
+
+
+def unpack(data: bytes, method: Method) -> Array:
+    return np.frombuffer(data, "<f2").reshape(-1, method.size).astype(np.float32)
+
+
+def write(connection: sa.Connection, sample_id: int, method: Method, entry: Entry) -> None:
+    connection.execute(_DELETE, {"sample_id": sample_id, "method": method.name})
+    values = {"vectors": entry.vectors.astype("<f2").tobytes(), "notes": entry.metadata.tobytes()}
+    connection.execute(vectors.insert(), {"sample_id": sample_id, **_names(method), **values})
+
+
+def read(connection: sa.Connection, ids: Sequence[int], method: Method) -> Candidates:
+    """Those of these samples that have vectors of the method's present version."""
+    rows = [row for some in batches(ids) for row in connection.execute(_READ, {"ids": some, **_names(method)}).all()]
+    sample_ids, class_ids, data, metadata = zip(*rows, strict=True) if rows else [()] * 4
+    entry = Entry(unpack(b"".join(data), method), np.frombuffer(b"".join(metadata), VIEW_METADATA))
+    return Candidates.of(entry, sample_ids, class_ids, [len(each) // VIEW_METADATA.itemsize for each in metadata])
+
+
+def stream(connection: sa.Connection, method: Method, *clauses: Any) -> Iterator[Sequence[sa.Row[int, bytes]]]:
+    """Batches of sample ids with their packed vectors, for an index. Discontinued classes are left out."""
+    gone = vectors.c.sample_id.not_in(sa.select(samples.c.id).where(~LIVE))
+    # Not by an index: reading in table order is several times as fast.
+    current = vectors.c.method + "" == method.name, vectors.c.version == method.stored_version
+    query = sa.select(vectors.c.sample_id, vectors.c.vectors).where(*current, gone, *clauses)
+    return connection.execute(query).partitions(2000)
+
+
+def classes_of(connection: sa.Connection, ids: Sequence[int], wanted: Filter) -> dict[int, int]:
+    """The class of each of these samples that passes a filter."""
+    query = sa.select(samples.c.id, samples.c.class_id).where(samples.c.id.in_(IDS), *wanted.holds(samples.c.id))
+    return {row[0]: row[1] for some in batches(ids) for row in connection.execute(query, {"ids": some}).all()}
+
+
+def has_other_class(connection: sa.Connection, wanted: Filter, class_ids: Sequence[int]) -> bool:
+    """Whether a sample that passes a filter is in none of these classes."""
+    query = sa.select(samples.c.id).where(samples.c.class_id.not_in(class_ids), LIVE).limit(1)
+    return bool(connection.scalar(query.where(samples.c.id.in_(wanted.passing().correlate(None))) if wanted else query))
+
+
+def left_out(connection: sa.Connection, method: Method) -> tuple[int, bool]:
+    """How many samples have no vectors of the present version, and whether a later release made some."""
+    if not connection.scalar(_ANY_LEFT_OUT, _names(method)):
+        return 0, False
+    current = sa.select(sa.func.count()).where(_METHOD, vectors.c.version == _VERSION).scalar_subquery()
+    query = sa.select(sa.func.count(samples.c.id) - current, sa.exists().where(_METHOD, _NEWER))
+    count, newer = connection.execute(query, _names(method)).one()
+    return count, bool(newer)
+
+
+def outdated(connection: sa.Connection, method: Method) -> list[int]:
+    """The samples whose vectors are missing or older. Those that a later release made are not ours to redo."""
+    if not left_out(connection, method)[0]:
+        return []
+    query = sa.select(samples.c.id).where(~_of_samples(_METHOD, (vectors.c.version == _VERSION) | _NEWER))
+    return list(connection.scalars(query, _names(method)))
