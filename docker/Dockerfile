@@ -9,7 +9,6 @@ FROM python:3.11-slim-bookworm
 COPY --from=build /opt/anylight /opt/anylight
 RUN useradd --system --no-log-init --uid 10001 anylight && install -d -o anylight -m 700 /data
 ENV PATH=/opt/anylight/venv/bin:$PATH
-ENV ANYLIGHT_MODEL=/opt/anylight/model
 ENV ANYLIGHT_DATA=/data
 ENV ANYLIGHT_HOST=0.0.0.0
 USER 10001

@@ -13,7 +13,7 @@ from shots import MATERIALS, exemplar
 hypothesis_settings.register_profile("quick", max_examples=100, derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("quick")
 # The developer's own catalogue and keys are none of the tests' business.
-for name in [name for name in os.environ if name.startswith("ANYLIGHT_") and name != "ANYLIGHT_MODEL"]:
+for name in [name for name in os.environ if name.startswith("ANYLIGHT_")]:
     del os.environ[name]
 os.environ["ANYLIGHT_WORKERS"] = "1"  # whatever the machine, unless a test asks for more
 

@@ -43,7 +43,7 @@ def test_the_images_steps_give_a_service_that_runs_offline_and_unprivileged():
             name: re.sub("^/", f"{root}/", value)
             for name, value in re.findall(r"^ENV (\w+)=(.*)", dockerfile, re.MULTILINE)
         }
-        environment |= {"HF_HUB_OFFLINE": "1", "HOME": "/nonexistent"}
+        environment |= {"HOME": "/nonexistent"}
         health, command = (json.loads(text) for text in re.findall(r"CMD (\[.*\])", dockerfile))
         with Service("--port", "{port}", command=command, env=environment, cwd=root, **UNPRIVILEGED) as service:
             subprocess.run(health, env=environment | {"ANYLIGHT_PORT": str(service.port)}, check=True)

@@ -47,7 +47,7 @@ def test_secrets_are_not_shown():
 
 
 def test_variables_that_are_not_meant_for_this_release_are_harmless():
-    assert Settings.load({"ANYLIGHT_PORT": "tcp://10.0.0.7:80"}) == Settings()
+    assert Settings.load({"ANYLIGHT_MODEL": "/gone", "ANYLIGHT_PORT": "tcp://10.0.0.7:80"}) == Settings()
 
 
 def test_workers_get_the_same_settings():

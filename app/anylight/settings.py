@@ -82,9 +82,6 @@ class Settings:
     data: Path = _setting(user_data_path("anylight"), folder, "the folder that holds the catalogue")
     database_url: str = _setting("", _text, "a postgresql:// address to use instead of the data folder", secret=True)
     read_database_url: str = _setting("", _text, "a PostgreSQL read replica for searches", secret=True)
-    model: Path | None = _setting(
-        None, lambda value: value and folder(value), "a folder with model.safetensors, instead of the download"
-    )
     threads: int = _setting(cores(), positive, "cores that one process computes on")
     memory_mb: int = _setting(1300, positive, "memory for pictures being worked on, per process")
 
@@ -136,7 +133,7 @@ class Settings:
 def _as_text(value: object) -> str:
     if isinstance(value, tuple):
         return ",".join(value) or ","  # an empty variable would stand for the default
-    return "" if value is None else str(value)
+    return str(value)
 
 
 def variable(name: str) -> str:
