@@ -8,6 +8,7 @@ from PIL import Image
 from anylight.arrays import Array
 from anylight.imaging.filters import stacked
 from anylight.surface.lights import Light, gradient
+from anylight.surface.readings import lobes
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,7 @@ class Surface:
     height: Array
     albedo: Array
     normals: Array
+    sheen: tuple[float, ...] = ()  # of a recovered surface: the strength of each of `readings.lobes`
 
     @classmethod
     def from_height(cls, height: Array, albedo: Array) -> "Surface":
@@ -25,7 +27,7 @@ class Surface:
         return cls(height, albedo, np.stack([-p * z, -q * z, z], axis=-1))
 
     def __getitem__(self, part: tuple[slice, slice]) -> "Surface":
-        return Surface(self.height[part], self.albedo[part], self.normals[part])
+        return Surface(self.height[part], self.albedo[part], self.normals[part], self.sheen)
 
 
 def visibility(height: Array, light: Light) -> Array:
@@ -46,11 +48,14 @@ def visibility(height: Array, light: Light) -> Array:
 
 
 def render(surface: Surface, light: Light, *, ambient: float = 0, gloss: float = 0, shininess: float = 30) -> Array:
-    """Lambert shading with cast shadows, an even `ambient` light and a Blinn-Phong highlight."""
+    """Lambert shading with cast shadows, an even `ambient` light, the surface's own sheen and a highlight."""
     normals = surface.normals.reshape(-1, 3)
     lit = visibility(surface.height, light).ravel()
     diffuse = np.maximum(normals @ light.vector, 0) * lit + ambient * (1 + normals[:, 2]) / 2
     image = surface.albedo * diffuse.reshape(*surface.height.shape, 1)
+    if any(surface.sheen):  # put back what photometric stereo took out, which was never more than the matt part
+        gleam = np.tensordot(np.float32(surface.sheen), lobes(normals.T, light.vector[None]), 1)[0] * lit
+        image += np.minimum(gleam.reshape(surface.height.shape), image.mean(axis=2))[..., None]
     if gloss:
         halfway = Light(light.tilt, light.slant / 2).vector
         # The floor keeps the power out of the slow subnormal range.
