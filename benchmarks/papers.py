@@ -69,8 +69,9 @@ def set_shots(number, surface, rng):
     return [shot("set", number, rig(surface, light, rng), light) for light in RIG]
 
 
-def nearest_view(references, training, testing):
-    """Class and four-way tilt rates, after selecting features on other shots of the same surfaces."""
+def nearest_view(references, training, testing, count=None):
+    """Class and four-way tilt rates, after selecting among the first `count` features on other shots."""
+    references, training, testing = (np.array(part)[..., :count] for part in (references, training, testing))
     chosen = selection.select(list(zip(references, training, strict=True)))
     views, queries = (cooccurrence.selected(np.concatenate(part), chosen) for part in (references, testing))
     labels, ways = np.divmod(((queries[:, None] - views) ** 2).sum(axis=2).argmin(axis=1), len(references[0]))
@@ -80,35 +81,43 @@ def nearest_view(references, training, testing):
     )
 
 
+def query_crops(surface, rng, distance):
+    return [(crop, light) for light in QUERY_LIGHTS for crop in crops(rig(surface, light, rng, distance))]
+
+
 def virtual():
     """Nine 133 px crops under twelve tilts, at two distances; class / four-way tilt."""
     rng, scans = np.random.default_rng(0), [surface[:400, :400] for surface in surfaces(18)]
-    sets = [each for n, surface in enumerate(scans) for each in set_shots(n, surface, rng)]
     models = [recover(to_linear(np.stack([rig(s, light, rng) for light in RIG])), RIG) for s in scans]
-    line("distance", "best case", "model-based", "naive", "`invariant`")
+    line("distance", "features", "best case", "model-based", "naive", "naive, selected under one tilt")
+    for distance in (1, FARTHER):
+        training = [selection.crop_features(rig(s, light, rng, distance) for light in QUERY_LIGHTS) for s in scans]
+        testing = [[texture_features(crop) for crop, _ in query_crops(s, rng, distance)] for s in scans]
+        cases = [
+            [[texture_features(rig(s, light, rng, distance)) for light in VIRTUAL] for s in scans],
+            [selection.virtual_features(model.surface, model.reliable, distance) for model in models],
+            [[texture_features(rig(s, RIG[0], rng, distance))] for s in scans],
+        ]
+        one_tilt = [np.tile(each[:3], (len(QUERY_LIGHTS), 1)) for each in training]
+        for name, count in (("all", None), ("unsigned", cooccurrence.UNSIGNED)):
+            rates = [nearest_view(case, training, testing, count) for case in cases]
+            line(distance, name, *rates, nearest_view(cases[-1], one_tilt, testing, count))
+
+
+def virtual_invariant():
+    """The same protocol, through a catalogue with the default method."""
+    rng, scans = np.random.default_rng(0), [surface[:400, :400] for surface in surfaces(18)]
+    sets = [each for n, surface in enumerate(scans) for each in set_shots(n, surface, rng)]
+    line("distance", "`invariant`")
     with filled(Suite("", sets), SETTINGS) as catalogue:
         for distance in (1, FARTHER):
-            training = [selection.crop_features(rig(s, light, rng, distance) for light in QUERY_LIGHTS) for s in scans]
-            pictures = [
-                [(crop, light) for light in QUERY_LIGHTS for crop in crops(rig(s, light, rng, distance))] for s in scans
-            ]
-            testing = [np.array([texture_features(crop) for crop, _ in each]) for each in pictures]
-            cases = [
-                [np.array([texture_features(rig(s, light, rng, distance)) for light in VIRTUAL]) for s in scans],
-                [selection.virtual_features(model.surface, model.reliable, distance) for model in models],
-                [texture_features(rig(s, RIG[0], rng, distance))[None] for s in scans],
-            ]
-            queries = [shot("query", n, crop, light) for n, each in enumerate(pictures) for crop, light in each]
+            queries = [shot("query", n, *each) for n, s in enumerate(scans) for each in query_crops(s, rng, distance)]
             outcomes = ask(catalogue, Suite("", sets + queries))
             tilts = (
                 o.result.light.tilt is not None and four_way(o.result.light.tilt) == four_way(o.query.tilt)
                 for o in outcomes
             )
-            line(
-                distance,
-                *(nearest_view(case, training, testing) for case in cases),
-                f"{percent(o.rank == 0 for o in outcomes)} / {percent(tilts)}",
-            )
+            line(distance, f"{percent(o.rank == 0 for o in outcomes)} / {percent(tilts)}")
 
 
 def elsewhere():
@@ -160,7 +169,7 @@ def rti():
             print(f"  median tilt error {np.median(errors):.1f}°, median slant error {np.median(slants):.1f}°")
 
 
-PARTS = {part.__name__: part for part in (filtering, virtual, elsewhere, normals, rti)}
+PARTS = {part.__name__: part for part in (filtering, virtual, virtual_invariant, elsewhere, normals, rti)}
 
 if __name__ == "__main__":
     options = arguments(__doc__, PARTS)

@@ -30,17 +30,17 @@ def crops(picture: Array) -> list[Array]:
 
 
 def texture_features(pixels: Array, reliable: Array | None = None) -> Array:
-    return cooccurrence.features(cooccurrence.quantise(to_grey(pixels), reliable))
+    return cooccurrence.features(cooccurrence.quantise(to_grey(pixels), reliable), signed=True)
 
 
 def virtual_features(surface: Surface, reliable: Array | None = None, distance: float = 1) -> Array:
-    """The virtual database of one surface: (4, 240)."""
+    """The virtual database of one surface: (4, 320)."""
     views = [to_srgb(from_distance(render(surface, light, ambient=0.03), distance)) for light in VIRTUAL]
     return np.array([texture_features(view, reliable if distance == 1 else None) for view in views])
 
 
 def crop_features(pictures: Iterable[Array]) -> Array:
-    """Three crops along the diagonal of each picture, which were taken under `QUERY_LIGHTS`: (36, 240)."""
+    """Three crops along the diagonal of each picture, which were taken under `QUERY_LIGHTS`: (36, 320)."""
     return np.array([texture_features(crop) for picture in pictures for crop in crops(picture)[::4]])
 
 

@@ -18,7 +18,9 @@ OFFSETS = [  # (up, right), rounded to whole pixels
     for distance in DISTANCES
     for angle in np.radians(DIRECTIONS)
 ]
-_GAP = np.subtract.outer(np.arange(LEVELS), np.arange(LEVELS)).ravel() ** 2
+UNSIGNED = 3 * len(OFFSETS)  # the paper's features
+_STEP = np.subtract.outer(np.arange(LEVELS), np.arange(LEVELS)).ravel()
+_GAP = _STEP**2
 
 
 def quantise(grey: Array, reliable: Array | None = None) -> Array:
@@ -27,12 +29,14 @@ def quantise(grey: Array, reliable: Array | None = None) -> Array:
     return levels if reliable is None else np.where(reliable, levels, LEVELS)
 
 
-def features(levels: Array, offsets: Iterable[int] = range(len(OFFSETS))) -> Array:
+def features(levels: Array, offsets: Iterable[int] = range(len(OFFSETS)), signed: bool = False) -> Array:
     """Contrast, homogeneity and energy of the symmetric matrix at each offset: 240 numbers.
 
     They are ordered by distance, then direction, then property; offsets not asked for are left zero.
+    None of them changes when the picture is turned upside down, so they cannot tell a light from its opposite.
+    `signed` adds 80 that do: at each offset, the contrast of the falling pairs less the rising ones', as a share.
     """
-    result = np.zeros((len(OFFSETS), 3))
+    result = np.zeros((len(OFFSETS), 4))
     first, (rows, columns) = levels * np.uint16(LEVELS + 1), levels.shape
     for index in offsets:
         up, right = OFFSETS[index]
@@ -43,13 +47,15 @@ def features(levels: Array, offsets: Iterable[int] = range(len(OFFSETS))) -> Arr
         counts = np.bincount((here + there).ravel(), minlength=(LEVELS + 1) ** 2).reshape(LEVELS + 1, -1)
         matrix = (counts + counts.T)[:LEVELS, :LEVELS].ravel()
         shares = matrix / max(matrix.sum(), 1)
-        result[index] = shares @ _GAP, shares @ (1 / (1 + _GAP)), np.sqrt(shares @ shares)
-    return result.ravel()
+        result[index, :3] = shares @ _GAP, shares @ (1 / (1 + _GAP)), np.sqrt(shares @ shares)
+        falling = 2 * counts[:LEVELS, :LEVELS].ravel() @ (_STEP * abs(_STEP)) / max(matrix.sum(), 1)
+        result[index, 3] = falling / (result[index, 0] + 0.02)
+    return np.concatenate([result[:, :3].ravel(), result[:, 3]]) if signed else result[:, :3].ravel()
 
 
 def _compressed(values: Array) -> Array:
     """Contrast spans decades between materials; in logarithms no one material sets its scale."""
-    return np.asarray(np.log(values + 0.02), np.float32)
+    return np.concatenate([np.log(values[..., :UNSIGNED] + 0.02), values[..., UNSIGNED:]], axis=-1, dtype=np.float32)
 
 
 def select(
@@ -58,28 +64,37 @@ def select(
     """Sequential forward selection, scored by the nearest-neighbour rate on the queries.
 
     Keys are (pictures, columns) of integers, such as class and tilt: a query scores for each leading
-    column on which its nearest reference agrees.
+    column on which its nearest reference agrees. Gives the `chosen` features, and their `whitening`: the matrix
+    that makes the differences between queries and their own references uncorrelated and of unit size. Without it,
+    a patch of more or less contrast moves all the features together, and that outweighs what the light does.
     """
-    references, queries = _compressed(references), _compressed(queries)
-    scale = 1 / (references.std(axis=0) + 1e-6)
-    references, queries = (references * scale).T, (queries * scale).T
     gain = np.cumprod(query_keys[:, None] == reference_keys, axis=2).sum(axis=2)
+    values, own = _compressed(np.concatenate([references, queries])).T.copy(), gain.argmax(axis=1)
+    known, asked = values[:, : len(references)], values[:, len(references) :]  # views: they follow `values`
+    recipes, floor = np.eye(len(values)), 0.02 * (asked - known[:, own]).std(axis=1) + 1e-4
     chosen: list[int] = []
-    rates, total, each = [], np.zeros(gain.shape, np.float32), np.arange(len(gain))
+    rates, whitening, total, each = [], [], np.zeros(gain.shape, np.float32), np.arange(len(gain))
     for _ in range(most):
+        errors = asked - known[:, own]
+        scales = 1 / np.maximum(np.sqrt((errors**2).mean(axis=1)), floor)
         trials = [
-            -1 if k in chosen else gain[each, (total + (q[:, None] - r) ** 2).argmin(axis=1)].mean()
-            for k, (q, r) in enumerate(zip(queries, references, strict=True))
+            -1 if k in chosen else gain[each, (total + ((q * s)[:, None] - r * s) ** 2).argmin(axis=1)].mean()
+            for k, (q, r, s) in enumerate(zip(asked, known, scales, strict=True))
         ]
         chosen.append(best := int(np.argmax(trials)))
-        total += (queries[best][:, None] - references[best]) ** 2
         rates.append(trials[best])
+        whitening.append(recipes[best] * scales[best])
+        total += ((asked[best][:, None] - known[best]) * scales[best]) ** 2
+        # Gram-Schmidt: each feature keeps only what the chosen one does not tell.
+        shared = (errors @ errors[best] / len(gain) * scales[best] ** 2)[:, None]
+        values -= shared * values[best]
+        recipes -= shared * recipes[best]
     chosen = chosen[: int(np.argmax(rates)) + 1]
-    return {"chosen": np.array(chosen), "scale": scale[chosen]}
+    return {"chosen": np.array(chosen), "whitening": np.array(whitening[: len(chosen)], np.float32)[:, chosen].T}
 
 
 def selected(values: Array, selection: Mapping[str, Array]) -> Array:
-    return np.asarray(_compressed(values[..., selection["chosen"]]) * selection["scale"], np.float32)
+    return np.asarray(_compressed(values)[..., selection["chosen"]] @ selection["whitening"], np.float32)
 
 
 class Cooccurrence(Method):
@@ -88,11 +103,12 @@ class Cooccurrence(Method):
 
     def __init__(self, selection: Mapping[str, Array] | None = None) -> None:
         self.selection = selection or fitted.load("cooccurrence")
-        self.version = f"1-{zlib.crc32(self.selection['scale'].tobytes()):08x}"
+        self.version = f"2-{zlib.crc32(self.selection['whitening'].tobytes()):08x}"
 
     def describe(self, view: View) -> Description:
         chosen = self.selection["chosen"]
         vector = np.zeros((1, self.size), np.float32)
-        values = features(quantise(view.grey, view.reliable), set(chosen // 3))
+        offsets = set(np.where(chosen < UNSIGNED, chosen // 3, chosen - UNSIGNED))
+        values = features(quantise(view.grey, view.reliable), offsets, signed=True)
         vector[0, : len(chosen)] = selected(values, self.selection) / np.sqrt(len(chosen))
         return Description(vector, view.tilts)

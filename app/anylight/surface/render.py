@@ -54,7 +54,7 @@ def render(surface: Surface, light: Light, *, ambient: float = 0, gloss: float =
     diffuse = np.maximum(normals @ light.vector, 0) * lit + ambient * (1 + normals[:, 2]) / 2
     image = surface.albedo * diffuse.reshape(*surface.height.shape, 1)
     if any(surface.sheen):  # put back what photometric stereo took out, which was never more than the matt part
-        gleam = np.tensordot(np.float32(surface.sheen), lobes(normals.T, light.vector[None]), 1)[0] * lit
+        gleam = np.tensordot(np.array(surface.sheen, np.float32), lobes(normals.T, light.vector[None]), 1)[0] * lit
         image += np.minimum(gleam.reshape(surface.height.shape), image.mean(axis=2))[..., None]
     if gloss:
         halfway = Light(light.tilt, light.slant / 2).vector
