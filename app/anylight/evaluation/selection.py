@@ -58,7 +58,7 @@ def select_on(catalogue: Catalogue) -> dict[str, Array]:
     for number in catalogue.outdated(everything=True):
         if catalogue.sample(number).kind == "set":
             pictures = (catalogue.relight(number, *light, size=512) for light in QUERY_LIGHTS)
-            materials.append((virtual_features(catalogue.surface(number, 512)), crop_features(pictures)))
+            materials.append((virtual_features(catalogue.surface(number, 512).in_pixels()), crop_features(pictures)))
     if len(materials) < 2:
         raise InvalidInputError("Selecting features takes two or more photometric sets. Add `set` rows to the suite.")
     return select(materials)

@@ -10,8 +10,8 @@ import numpy as np
 
 from anylight.arrays import Array
 from anylight.imaging.box import Box
-from anylight.imaging.colour import colour_cost, signature, to_grey, to_image, to_linear, to_srgb
-from anylight.imaging.filters import cut, normalise_illumination, resized
+from anylight.imaging.colour import to_grey, to_linear, to_srgb
+from anylight.imaging.filters import normalise_illumination, resized
 from anylight.imaging.picture import Picture
 from anylight.matching.registration import CHANCE_AGREEMENT, CLEAR_PEAK, Finder, Place
 from anylight.methods.views import ViewSource
@@ -27,7 +27,6 @@ class Overlap(NamedTuple):
     place: Box | None  # in the sample's pixels; None if the pattern repeats
     query: Array  # in linear light, over what the two have in common
     photos: Array
-    recoloured: bool  # the same relief in another colour, as in a range of tiles
     log_odds: float  # that the query shows this very patch: from 0, as for a repeat of a pattern, to 10
 
 
@@ -35,7 +34,6 @@ class Overlap(NamedTuple):
 class ReferenceImages:
     levels: Array  # (photos, rows, columns), 8-bit sRGB grey, each stretched to the full range
     peaks: Array  # (photos,): what each one's white stands for, in linear light
-    colours: Array  # the photographs' mean, small, in 8-bit sRGB
     lights: list[Light]
     region: Box
     assumed: bool  # nobody stated the lights
@@ -45,19 +43,12 @@ class ReferenceImages:
         greys = np.stack([to_linear(to_grey(photo.fitted(SIDE))) for photo in source.photos])
         peaks = np.maximum(greys.max(axis=(1, 2)), 0.01)
         levels = (to_srgb(greys / peaks[:, None, None]) * 255 + 0.5).astype(np.uint8)
-        colours = np.asarray(to_image(np.mean([photo.fitted(SIDE // 4) for photo in source.photos], axis=0)))
-        return cls(levels, peaks, colours, list(source.lights), source.region, assumed)
+        return cls(levels, peaks, list(source.lights), source.region, assumed)
 
     def to_bytes(self) -> bytes:
         file = io.BytesIO()
         np.savez(
-            file,
-            levels=self.levels,
-            peaks=self.peaks,
-            colours=self.colours,
-            lights=self.lights,
-            region=self.region,
-            assumed=self.assumed,
+            file, levels=self.levels, peaks=self.peaks, lights=self.lights, region=self.region, assumed=self.assumed
         )
         return file.getvalue()
 
@@ -67,7 +58,6 @@ class ReferenceImages:
         return cls(
             arrays["levels"],
             arrays.get("peaks", np.ones(len(arrays["lights"]), np.float32)),  # the first format had none
-            arrays["colours"],
             [Light(*row) for row in arrays["lights"].tolist()],
             Box(*arrays["region"].tolist()),
             bool(arrays["assumed"]),
@@ -130,13 +120,10 @@ class ReferenceImages:
 
     def _overlap(self, query: Picture, zoom: float, found: Place) -> Overlap:
         scale, probe, (rows, columns) = zoom * self.scale, self._probe(query, zoom), self.levels.shape[1:]
-        pixels = query.window(query.region, scale)
-        whole = to_linear(to_grey(pixels))
+        whole = to_linear(to_grey(query.window(query.region, scale)))
         top = found.top - round((probe.top - query.region.top) * scale)
         left = found.left - round((probe.left - query.region.left) * scale)
         photos = self.photos[:, max(top, 0) : top + whole.shape[0], max(left, 0) : left + whole.shape[1]]
         shared = whole[max(-top, 0) :, max(-left, 0) :][: photos.shape[1], : photos.shape[2]]
         place = Box(max(left, 0), max(top, 0), *shared.shape[::-1]).scaled(1 / columns, 1 / rows)
-        known = signature(cut(self.colours, place) / np.float32(255))
-        recoloured = bool(colour_cost(signature(pixels), known[None])[0] > 0.9)
-        return Overlap(self.region.inner(place), shared, photos, recoloured, found.log_odds)
+        return Overlap(self.region.inner(place), shared, photos, found.log_odds)

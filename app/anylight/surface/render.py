@@ -1,6 +1,6 @@
 """Shade a surface under a distant lamp. Everything here is in linear light."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from PIL import Image
@@ -18,7 +18,7 @@ class Surface:
     height: Array
     albedo: Array
     normals: Array
-    sheen: tuple[float, ...] = ()  # of a recovered surface: the strength of each of `readings.lobes`
+    sheen: tuple[float, ...] = field(default=(), kw_only=True)  # if recovered: the strengths of `readings.lobes`
 
     @classmethod
     def from_height(cls, height: Array, albedo: Array) -> "Surface":
@@ -27,7 +27,7 @@ class Surface:
         return cls(height, albedo, np.stack([-p * z, -q * z, z], axis=-1))
 
     def __getitem__(self, part: tuple[slice, slice]) -> "Surface":
-        return Surface(self.height[part], self.albedo[part], self.normals[part], self.sheen)
+        return Surface(self.height[part], self.albedo[part], self.normals[part], sheen=self.sheen)
 
 
 def visibility(height: Array, light: Light) -> Array:

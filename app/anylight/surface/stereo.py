@@ -118,4 +118,6 @@ def recover(images: Array, lights: Sequence[Light]) -> Recovery:
         reliable[part] = (misfit >= 0).reshape(-1, shape[1])
         misfits.append(np.abs(misfit[::7]))
     residual = float(np.median(np.concatenate(misfits))) if len(images) > 3 else None
-    return Recovery(Surface(integrate(normals, level=True), albedo, normals, tuple(sheen.tolist())), reliable, residual)
+    return Recovery(
+        Surface(integrate(normals, level=True), albedo, normals, sheen=tuple(sheen.tolist())), reliable, residual
+    )
