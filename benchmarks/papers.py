@@ -1,7 +1,6 @@
 """The papers' protocols and the photometric figures of docs/papers.md: python benchmarks/papers.py DATA [PARTS]"""
 
 import numpy as np
-from scipy import ndimage
 
 import suites
 from anylight import Settings
@@ -11,9 +10,10 @@ from anylight.evaluation.selection import QUERY_LIGHTS, RIG, crops, four_way, te
 from anylight.evaluation.suite import Suite, read_suite
 from anylight.imaging.colour import to_grey, to_linear, to_srgb
 from anylight.methods import cooccurrence, reciprocal
+from anylight.methods.baselines import BASELINES
 from anylight.methods.views import VIRTUAL
 from anylight.surface.camera import read_surface, studio
-from anylight.surface.lights import Light, angle_between, gradient
+from anylight.surface.lights import Light, angle_between
 from anylight.surface.render import Surface, from_distance
 from anylight.surface.stereo import recover
 from measuring import arguments, line, percent
@@ -23,9 +23,10 @@ SETTINGS = Settings()
 GLOSS, FARTHER = 0.15, 1.4
 FILTERS = {
     "`reciprocal`": lambda grey: reciprocal.variances(grey, reciprocal.TILTS),
-    "Laplacian": lambda grey: reciprocal.bank_variances(ndimage.laplace(grey))[None],
-    "gradient magnitude": lambda grey: reciprocal.bank_variances(np.hypot(*gradient(grey)))[None],
-    "no filter": lambda grey: reciprocal.bank_variances(grey)[None],
+    **{
+        f"`{each.name}`": lambda grey, each=each: reciprocal.bank_variances(each().filtered(grey))[None]
+        for each in BASELINES
+    },
 }
 
 

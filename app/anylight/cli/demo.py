@@ -59,9 +59,10 @@ def _make(catalogue: Catalogue, number: int, queries: Path) -> None:
         catalogue.add_exemplar(shot(surface[:300, :300], Light(30, 45)), label, tags=["demo", kind])
     start = 60 if number < SETS else 212
     query = shot(surface[start : start + 300, start : start + 300], Light((70 + 25 * number) % 360, 60))
+    suited = {}
     if number < SETS:  # the second paper: a set's own patch, at its distance and slant, under another tilt
         suited = {"cooccurrence": shot(surface[:384, :384], Light(110 + 85 * number, 55))}
-    else:  # the first paper: one picture of a surface, and another under another tilt
+    elif kind not in ("ribs", "fibres"):  # the first: another tilt, on relief that a light from any side shows
         suited = {"reciprocal": shot(surface[:300, :300], Light((70 + 25 * number) % 360, 45))}
     for folder, picture in (suited | {"": query}).items():  # the last marks the material as done
         (queries / folder).mkdir(exist_ok=True)

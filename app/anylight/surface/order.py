@@ -91,8 +91,10 @@ def better_lights(grey: Array, lights: Sequence[Light]) -> tuple[float, list[Lig
         trials += [trial for trial in curls(_unshuffled(ways[0], lights)) if trial[0] < 0.6 * least]
     least, tiles, _ = min(trials, key=lambda trial: trial[0])
     gains = given - tiles
+    # Gloss and faint relief leave much curl under any lights. A modest gain then counts, given enough to go by.
+    enough = len(lights) > 3 and min(grey.shape[1:]) >= 128
     widespread = share - least > 0.06 and gains.mean() * TILES > 3 * gains.std()
-    if least > 0.5 * share and not (widespread and share > 0.3 and least < 0.44):
+    if least > 0.5 * share and not (enough and widespread and share > 0.3 and least < 0.44):
         return 1 - share, None
     # Of two answers that differ by a half turn, the one that moves fewer lamps is likelier.
     near = [trial for total, _, trial in trials if total <= least + 0.1 * min(least, share - least) + 0.005]
