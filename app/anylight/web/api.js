@@ -1,79 +1,88 @@
 // Calls to the service. Addresses are relative, so a path prefix needs no setting. The key travels only in a header.
-import { ask, field, h } from "./dom.js";
+import { address, pairs, route } from "./router.js";
+import { resource, tidy } from "./tasks.js";
+import { redraw } from "./view.js";
+import { reworded } from "./words.js";
 
-let asking = null;
+/** `role` is "full", "search" or "locked"; null until the service has been asked. */
+export const access = { role: null, key: sessionStorage.getItem("key") ?? "" };
+/** How many times this page has changed the catalogue. */
+export const catalogue = { changes: 0 };
+const waitingForKey = [];
 
-async function askForKey() {
-  const input = h("input", { type: "password", required: true, autocomplete: "current-password" });
-  const help = h("p.soft", {}, "It was shown when the service first started, or set as ANYLIGHT_API_KEY.");
-  const given = await ask("This service needs a key", [help, field("Key", input)], "Use this key");
-  if (given) sessionStorage.setItem("key", input.value.trim().replace(/[^ -~]/g, ""));
-  asking = null;
-  return given;
+function request(path, options = {}, key = access.key) {
+  const headers = { ...options.headers, ...(key && { Authorization: `Bearer ${key}` }) };
+  return fetch(path, { ...options, headers }).catch(() => {
+    throw new Error("The service does not answer. Check that it is running, then try again.");
+  });
+}
+
+async function refusal(response) {
+  const { status, headers } = response;
+  const { detail = `The service answered ${status}. Try again.` } = await response.json().catch(() => ({}));
+  const tooMany = `There have been too many searches. Try again in ${headers.get("Retry-After") ?? 60} s.`;
+  return Object.assign(new Error(status === 429 ? tooMany : reworded(detail)), { status });
+}
+
+/** What a key may do, found by a call that only the full key may make. */
+export async function roleOf(key) {
+  const response = await request("v1/rigs", {}, key);
+  if (response.ok) return "full";
+  if (response.status === 401) return "locked";
+  if (response.status === 403 && key) return "search";
+  throw await refusal(response);
+}
+
+export function useKey(key, role) {
+  if (key) sessionStorage.setItem("key", key);
+  else sessionStorage.removeItem("key");
+  Object.assign(access, { key, role });
+  tidy(0);
+  for (const resume of waitingForKey.splice(0)) resume();
 }
 
 async function send(path, options = {}, tries = 3) {
-  const key = sessionStorage.getItem("key");
-  const headers = { ...options.headers, ...(key && { Authorization: `Bearer ${key}` }) };
-  const response = await fetch(path, { ...options, headers }).catch(() => {
-    throw new Error("The service does not answer. Check that it is running, then try again.");
-  });
+  const { key } = access;
+  const response = await request(path, options);
   if (response.ok) return response;
-  if (response.status === 401 && (key !== sessionStorage.getItem("key") || (await (asking ??= askForKey())))) {
-    return send(path, options);
+  if (response.status === 401) {
+    if (key === access.key) {
+      access.role = "locked";
+      redraw();
+      await new Promise((resume) => waitingForKey.push(resume));
+    }
+    return send(path, options, tries);
   }
-  if (response.status === 503 && tries) {
-    await new Promise((resolve) => setTimeout(resolve, 1000 * (response.headers.get("Retry-After") ?? 2)));
-    return send(path, options, tries - 1);
-  }
-  const problem = await response.json().catch(() => ({}));
-  throw new Error(problem.detail ?? `The service answered ${response.status}. Try again.`);
+  if (response.status !== 503 || !tries) throw await refusal(response);
+  await new Promise((resume) => setTimeout(resume, 1000 * (response.headers.get("Retry-After") ?? 2)));
+  return send(path, options, tries - 1);
 }
 
-export const get = async (path, query = {}) => (await send(`${path}?${new URLSearchParams(query)}`)).json();
-export const remove = (path) => send(path, { method: "DELETE" });
+export const get = async (path, fields) => (await send(address(path, fields))).json();
+export const getBlob = async (path, fields) => (await send(address(path, fields))).blob();
 
-export async function write(method, path, value) {
-  return (await send(path, { method, headers: { "Content-Type": "application/json" }, body: JSON.stringify(value) })).json();
-}
-
+/** Send a form with files. */
 export async function post(path, fields) {
   const body = new FormData();
-  for (const [name, values] of Object.entries(fields)) {
-    for (const value of [values].flat()) if (value != null) body.append(name, value);
-  }
+  for (const [name, value] of pairs(fields)) body.append(name, value);
   return (await send(path, { method: "POST", body })).json();
 }
 
-/** Point an image at a blob, and let the blob go once it is shown. */
-async function display(image, blob) {
-  image.src = URL.createObjectURL(blob);
-  const address = image.src;
-  await image.decode().finally(() => URL.revokeObjectURL(address));
+/** A `get` as a resource, which is fetched again on each visit and after each change. */
+export function read(path, fields) {
+  return resource(address(path, fields), () => get(path, fields), `${route.visit} ${catalogue.changes}`);
 }
 
-export const load = async (image, path) => display(image, await (await send(path)).blob());
-
-export function picture(sampleId, name = "thumbnail", alt = "") {
-  const image = h("img.square", { alt });
-  load(image, `v1/samples/${sampleId}/${name}`).catch(() => (image.alt = "This picture could not be loaded"));
-  return image;
+export async function change(method, path, value) {
+  const json = value && { headers: { "Content-Type": "application/json" }, body: JSON.stringify(value) };
+  const response = await send(path, { method, ...json });
+  const answer = response.status === 204 ? null : await response.json();
+  catalogue.changes += 1;
+  return answer;
 }
 
-/** Show a user's file, through the service if the browser cannot read it. Gives its size as displayed. */
-export async function preview(image, file) {
-  try {
-    await display(image, file);
-    return { width: image.naturalWidth, height: image.naturalHeight };
-  } catch {
-    const shown = await post("v1/preview", { image: file });
-    image.src = shown.picture;
-    return shown;
-  }
-}
-
-export async function download(path, name) {
-  const link = h("a", { href: URL.createObjectURL(await (await send(path)).blob()), download: name });
-  link.click();
+export async function download(path, name, fields) {
+  const link = document.createElement("a");
+  Object.assign(link, { href: URL.createObjectURL(await getBlob(path, fields)), download: name }).click();
   setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
 }

@@ -1,30 +1,87 @@
-// Pages have addresses after the `#`, so links and the back button work behind any path prefix.
-import { addPage } from "./add.js";
-import { cataloguePage, groupsPage } from "./catalogue.js";
-import { failure, h, show } from "./dom.js";
-import { samplePage } from "./sample.js";
-import { searchPage, searchWith } from "./search.js";
+// The frame round every screen, and what the whole window listens for.
+import { addScreen, hasDrafts, takeFiles } from "./add.js";
+import { access, roleOf } from "./api.js";
+import { catalogueScreen } from "./catalogue.js";
+import { loaded } from "./controls.js";
+import { dialog } from "./dialog.js";
+import { takeDrop } from "./files.js";
+import { groupsScreen } from "./groups.js";
+import { keyScreen } from "./key.js";
+import { mapScreen } from "./map.js";
+import { materialScreen } from "./material.js";
+import { searchWith } from "./queries.js";
+import { queueBanner, unsent } from "./queue.js";
+import { rigsScreen } from "./rigs.js";
+import { restoreScroll, route } from "./router.js";
+import { sampleScreen } from "./sample.js";
+import { searchScreen } from "./search.js";
+import { resource } from "./tasks.js";
+import { h, mount, redraw } from "./view.js";
+import { capital } from "./words.js";
 
-const PAGES = { search: searchPage, add: addPage, catalogue: cataloguePage, samples: samplePage, groups: groupsPage };
-const main = document.querySelector("main");
+const SECTIONS = {
+  search: searchScreen,
+  add: addScreen,
+  catalogue: catalogueScreen,
+  groups: groupsScreen,
+  rigs: rigsScreen,
+};
+const IN_CATALOGUE = { materials: materialScreen, samples: sampleScreen, maps: mapScreen };
+const SCREENS = { ...SECTIONS, ...IN_CATALOGUE, key: keyScreen };
 
-async function route(event) {
-  const [path, query] = location.hash.slice(2).split("?");
-  const [asked, id] = path.split("/");
-  const name = Object.hasOwn(PAGES, asked) ? asked : "search";
-  const section = name === "samples" ? "catalogue" : name;
-  for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = link.hash === `#/${section}` ? "page" : null;
-  document.title = `${section[0].toUpperCase()}${section.slice(1)} · anylight`;
-  const lost = (error) => h(".stack", {}, h("h1", {}, "This page could not be shown"), failure(error), h("a", { href: "#/catalogue" }, "Go to the catalogue"));
-  await show(main, () => PAGES[name](new URLSearchParams(query), Number(id)).catch(lost));
-  if (event) {
-    main.focus({ preventScroll: true });
-    scrollTo(0, 0);
-  }
+const screenName = () => (Object.hasOwn(SCREENS, route.name) ? route.name : "search");
+const sectionName = () => (screenName() in IN_CATALOGUE ? "catalogue" : screenName());
+
+function screen() {
+  if (!access.role) return loaded(resource("role", async () => (access.role = await roleOf(access.key))));
+  const allowed = access.role === "full" || (access.role === "search" && screenName() === "search");
+  return allowed ? SCREENS[screenName()](route) : keyScreen();
 }
 
-addEventListener("hashchange", route);
-addEventListener("paste", (event) => location.hash.startsWith("#/add") || searchWith(event.clipboardData.files));
-// A file dropped beside a drop zone would otherwise replace the page.
-for (const name of ["dragover", "drop"]) addEventListener(name, (event) => event.preventDefault());
-route();
+function header() {
+  const sections = { full: Object.keys(SECTIONS), search: ["search"] }[access.role] ?? [];
+  const link = (name) => h("a", { href: `#/${name}`, "aria-current": name === sectionName() && "page" }, capital(name));
+  return h("header",
+    h("a.brand", { href: "#/search", "aria-label": "anylight" },
+      h("img", { src: "static/icon.svg", alt: "", width: 28, height: 28 }), h("span", "anylight")),
+    h("nav", { "aria-label": "Pages" }, sections.map(link)));
+}
+
+function page() {
+  document.title = `${capital(sectionName())} · anylight`;
+  const mounted = (node) => { // so that a screen reader starts at the new screen
+    if (route.visit > 1 && !node.contains(document.activeElement)) node.focus({ preventScroll: true });
+  };
+  return [
+    header(),
+    h("main", { key: route.path, tabindex: -1, mounted }, route.name !== "add" && queueBanner(), screen()),
+    h("footer", access.key && h("a", { href: "#/key" }, "Change or forget the key"), h("a", { href: "docs" }, "API")),
+    dialog(),
+  ];
+}
+
+const take = (files) => (route.name === "add" && access.role === "full" ? takeFiles : searchWith)(files);
+const carriesFiles = ({ dataTransfer, target }) => dataTransfer.types.includes("Files") || !target.matches?.("input");
+const highlight = (on) => document.body.classList.toggle("over", on);
+
+addEventListener("paste", ({ clipboardData: { files, types }, target }) => {
+  const typing = target.matches?.("input") && types.includes("text/plain"); // a spreadsheet's cell is a picture too
+  if (files.length && !typing) take([...files]);
+  redraw();
+});
+addEventListener("dragover", (event) => {
+  if (carriesFiles(event)) event.preventDefault();
+  highlight(event.dataTransfer.types.includes("Files"));
+});
+addEventListener("dragleave", () => highlight(false));
+addEventListener("drop", () => highlight(false), true);
+addEventListener("drop", (event) => carriesFiles(event) && takeDrop(event, take));
+addEventListener("beforeunload", (event) => (unsent() || hasDrafts()) && event.preventDefault());
+// The second click of a double click would press whatever the first one put under the pointer.
+addEventListener("click", (event) => {
+  if (event.detail < 2 || !event.target.closest("button, .button:has(input)")) return;
+  event.preventDefault();
+  event.stopPropagation();
+}, true);
+
+mount(document.querySelector("#page"), page, restoreScroll);

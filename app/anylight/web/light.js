@@ -1,48 +1,86 @@
-// Drawing and dragging a light. Tilt runs anticlockwise from the right.
-import { fill, h, onDrag } from "./dom.js";
+// Drawing, dragging and editing lights. Tilt runs anticlockwise from the right, and slant from the camera's axis.
+import { NUMBER, button, failure, input } from "./controls.js";
+import { draggable } from "./drag.js";
+import { reveal } from "./router.js";
+import { h } from "./view.js";
 
 const SIDES = ["right", "top right", "top", "top left", "left", "bottom left", "bottom", "bottom right"];
 const side = (tilt) => SIDES[Math.round(tilt / 45) % 8];
-export const overlay = () => h("svg", { viewBox: "-50 -50 100 100", "aria-hidden": "true" });
-
-/** A lamp with its ray; two-headed when the light may be at either end. */
-export function draw(svg, { tilt, period = 360, slant = null }) {
-  if (tilt == null) return fill(svg);
-  const out = slant == null ? 40 : 8 + (36 * slant) / 90;
-  const ray = period === 180 ? "M-32 0H32M26-5l6 5-6 5M-26-5l-6 5 6 5" : `M${out - 7} 0H0M6-5 0 0l6 5`;
-  const suns = (period === 180 ? [40, -40] : [out]).map((cx) => h("circle.sun", { cx, r: 4 }));
-  return fill(svg, h("g", { transform: `rotate(${-tilt})` }, h("path.arrow", { d: ray }), suns));
-}
+const towards = (tilt) => [Math.cos((tilt * Math.PI) / 180), -Math.sin((tilt * Math.PI) / 180)];
 
 export function inWords({ tilt, period, slant, confidence }) {
   if (tilt == null) return "The picture shows no direction of light.";
+  const degrees = Math.round(tilt);
   const where = period === 180
-    ? `${side(tilt)} or the ${side(tilt + 180)} (tilt ${Math.round(tilt)}° or ${Math.round(tilt) + 180}°)`
-    : `${side(tilt)} (tilt ${Math.round(tilt)}°${slant == null ? "" : `, slant ${Math.round(slant)}°`})`;
+    ? `${side(tilt)} or the ${side(tilt + 180)} (tilt ${degrees}° or ${degrees + 180}°)`
+    : `${side(tilt)} (tilt ${degrees}°${slant == null ? "" : `, slant ${Math.round(slant)}°`})`;
   return `${confidence < 0.5 ? "A weak guess: lit" : "Lit"} from the ${where}.`;
 }
 
-/** A picture on which the light is dragged, with number fields for the keyboard. `light` is changed in place. */
-export function dial(image, light, changed = () => {}, withSlant = false) {
-  const svg = overlay();
-  const stage = h(".stage.dragged", {}, image, svg);
-  const fields = (withSlant ? ["tilt", "slant"] : ["tilt"]).map((name) => {
-    const input = h("input", { type: "number", step: "any", required: true, ...(name === "slant" && { min: 0, max: 89 }) });
-    input.addEventListener("input", () => input.checkValidity() && set({ [name]: input.valueAsNumber }, input));
-    return { name, input };
-  });
-  function set(values, typedIn = null) {
-    Object.assign(light, values);
-    for (const { name, input } of fields) if (input !== typedIn) input.value = light[name];
-    draw(svg, light);
-    changed();
-  }
-  onDrag(stage, ([x, y]) => {
-    const tilt = Math.round((Math.atan2(0.5 - y, x - 0.5) * 180) / Math.PI + 360) % 360;
-    const slant = Math.round(Math.min(85, Math.max(0, ((Math.hypot(x - 0.5, y - 0.5) * 100 - 8) * 90) / 36)));
-    set(withSlant ? { tilt, slant } : { tilt });
-  });
-  set({});
-  const titled = ({ name, input }) => h("label.field", {}, h("span", {}, name === "tilt" ? "Tilt °" : "Slant °"), input);
-  return h(".stack.tight", {}, stage, h(".row", {}, fields.map(titled)));
+/** A small lamp that points at the middle, from `out` of the way to the edge of a picture of this size. */
+function lamp(tilt, out, { width, height }) {
+  const [x, y] = towards(tilt);
+  const reach = out / Math.max(Math.abs(x) / width, Math.abs(y) / height);
+  const at = (share) => `calc(50% + ${share.toFixed(3)} * (50% - var(--lamp-size) / 2))`;
+  const style = `left: ${at((reach * x) / width)}; top: ${at((reach * y) / height)}; rotate: ${-tilt}deg`;
+  return h("svg.lamp", { viewBox: "-10 -10 20 20", style, "aria-hidden": "true" },
+    h("path.arrow", { d: "M0 0H-9M-6-3-9 0l3 3" }), h("circle.sun", { cx: 5, r: 4 }));
+}
+
+/** At the picture's edge, where they hide nothing. There are two when the light may be at either end. */
+export function lamps({ tilt, period }, size) {
+  return tilt != null && (period === 180 ? [tilt, tilt + 180] : [tilt]).map((each) => lamp(each, 1, size));
+}
+
+export function angleFields(light, changed) {
+  return h(".row.pair",
+    input("Tilt °", light, "tilt", { ...NUMBER, required: true, changed }),
+    input("Slant °", light, "slant", { ...NUMBER, required: true, min: 0, max: 89.9, changed }));
+}
+
+/** A picture on which `light` is dragged: round it for the tilt and, `withSlant`, outwards for the slant. */
+export function dial(picture, size, light, changed, withSlant = false) {
+  const { width, height } = size ?? { width: 1, height: 1 };
+  const move = ([x, y]) => {
+    light.tilt = Math.round((Math.atan2((0.5 - y) * height, (x - 0.5) * width) * 180) / Math.PI + 360) % 360;
+    if (withSlant) light.slant = Math.round(Math.min(85, 180 * Math.max(Math.abs(x - 0.5), Math.abs(y - 0.5))));
+    changed?.();
+  };
+  const out = withSlant ? Math.min(1, light.slant / 90) : 1;
+  const drag = draggable(move);
+  // A finger must start on the lamp, so that scrolling past changes nothing.
+  const onpointerdown = (event) => {
+    if (event.pointerType !== "touch" || event.target.closest(".lamp")) drag.onpointerdown(event);
+  };
+  return h(".stage.dial", { ...drag, onpointerdown }, picture, lamp(Number(light.tilt), out, { width, height }));
+}
+
+/** Numbered lamps as the camera sees them: overhead in the middle, the horizon at the rim. */
+export function dome(lights) {
+  const dot = ({ tilt, slant }, n) => {
+    const [x, y] = towards(tilt).map((along) => (along * 44 * slant) / 90);
+    return h("g", h("circle.sun", { cx: x, cy: y, r: lights.length > 16 ? 3.5 : 5.5 }), h("text", { x, y }, n + 1));
+  };
+  return h("svg.dome", { viewBox: "-50 -50 100 100", role: "img", "aria-label": "The lamps, seen from the camera" },
+    [44, 22].map((r) => h("circle.ring", { r })), h("path.ring", { d: "M-44 0H44M0-44V44" }), lights.map(dot));
+}
+
+export function angles(lights) {
+  return { tilts: lights.map(({ tilt }) => Number(tilt)), slants: lights.map(({ slant }) => Number(slant)) };
+}
+
+/** An error; if it is a wrong order of `lights`, with a button that puts them right and calls `applied`. */
+export function lightsFailure(error, lights, applied) {
+  const found = error.message.match(/tilts=([-\d.,]+) and slants=([-\d.,]+)/);
+  if (!found) return failure(error);
+  const [tilts, slants] = found.slice(1).map((list) => list.split(",").map(Number));
+  const apply = () => {
+    lights.forEach((light, n) => Object.assign(light, { tilt: tilts[n], slant: slants[n] }));
+    applied();
+  };
+  const fits = tilts.length === lights.length;
+  return h(".notice.error", { mounted: reveal },
+    h("p", { role: "alert" }, "These lights do not fit these pictures: the order is wrong, or an axis is mirrored. ",
+      fits ? "Another order does fit." : "Remove the pictures that have no light, and try again."),
+    fits && button("Use the suggested order", apply));
 }

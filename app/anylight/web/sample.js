@@ -1,75 +1,95 @@
-// One sample: look at it, relight it, edit it, delete it.
-import { download, get, load, picture, remove, write } from "./api.js";
-import { ask, failure, field, figure, fill, form, h, notice, show } from "./dom.js";
-import { dial } from "./light.js";
-import { matchTile } from "./search.js";
+// One picture or set of a material: look at it, edit it, move it, delete it.
+import { change, download, read } from "./api.js";
+import { lightsCard } from "./capture.js";
+import { chooser, chosen, destination } from "./chooser.js";
+import { action, button, facts, fold, form, loaded, unavailable } from "./controls.js";
+import { detailsForm } from "./details.js";
+import { ask } from "./dialog.js";
+import { thumbnail } from "./pictures.js";
+import { go, route } from "./router.js";
+import { maps, measures, relighting } from "./surface.js";
+import { h } from "./view.js";
 
-export function surfaceMaps({ id, fit }) {
-  const percent = (share) => `${(100 * share).toFixed(0)}%`;
-  const maps = { normals: "Normals", albedo: "Albedo", height: "Height" };
-  return h(".stack.tight", {},
-    h(".three", {}, Object.entries(maps).map(([name, title]) => figure(picture(id, `${name}?size=512`, title), title))),
-    h("small", {}, `Fit: ${percent(fit.reliable)} of the pixels are reliable, and the slopes are ${percent(fit.integrability)} integrable`,
-      fit.residual == null ? "." : `. The model misses the photographs by ${(100 * fit.residual).toFixed(1)}%.`));
-}
+const lastOf = ({ label }) => `${label} has nothing else, so that material goes too, with its key and details.`;
 
-function relighting({ id }, status) {
-  const [image, light] = [h("img", { alt: "The surface under the chosen light", width: 512, height: 512, style: "height: auto" }), { tilt: 135, slant: 55 }];
-  let [busy, stale] = [false, false];
-  async function refresh() { // one request at a time, always ending on the newest light
-    stale = true;
-    if (busy) return;
-    for (busy = true; stale; ) {
-      stale = false;
-      await load(image, `v1/samples/${id}/relight?${new URLSearchParams({ ...light, size: 512 })}`).catch((error) => fill(status, failure(error)));
-    }
-    busy = false;
-  }
-  return h(".stack.tight", {}, dial(image, light, refresh, true), h("small", {}, "Drag the lamp to relight the surface."));
-}
-
-export async function samplePage(_, id) {
-  let sample = await get(`v1/samples/${id}`);
-  const [title, status, similar] = [h("h1", {}, sample.label), h(".stack", { role: "status" }), h(".stack")];
-  const editor = (name, value, action, save, done) => {
-    const input = h("input", { value });
-    const submit = () => show(status, async () => {
-      await save(input.value);
-      sample = await get(`v1/samples/${id}`);
-      fill(title, sample.label);
-      return notice(done);
-    });
-    return form(".row", submit, field(name, input), h("button", {}, action));
-  };
-  const edit = (changes) => write("PATCH", `v1/samples/${id}`, changes);
-
-  async function erase() {
-    const warning = h("p", {}, `${sample.images[0].filename} in ${sample.label} will be gone for good, with its originals.`);
-    if (await ask("Delete this sample?", warning, "Delete")) {
-      show(status, () => remove(`v1/samples/${id}`).then(() => location.replace("#/catalogue")));
-    }
-  }
-  const findSimilar = () => show(similar, async () => {
-    const matches = await get(`v1/samples/${id}/similar`, { top_k: 6 });
-    return [h("h2", {}, "Similar materials"), matches.length ? h(".grid", {}, matches.map((match) => matchTile(match))) : notice("There is no other material yet.")];
+function moving(state, record, path, material) {
+  const choice = (state.choice ??= {});
+  const move = action(state, "move", async () => {
+    const to = chosen(choice);
+    if (material.sample_count === 1 && !(await ask(`Move it to ${to.label}?`, lastOf(material), "Move"))) return null;
+    record.value = await change("PATCH", path, destination(to));
+    Object.assign(state, { choice: {}, open: {} });
+    return `Moved to ${record.value.label}.`;
   });
-  const originals = sample.images.map(({ filename }, n) => h("button", {
-    onclick: () => download(`v1/samples/${id}/images/${n}`, filename).catch((error) => fill(status, failure(error))),
-  }, filename));
+  return [
+    fold("Move to another material", state, () => form(".stack.snug", move.start,
+      chooser("Move to", choice, { except: material.id, allowNew: true }), h(".row", move.submit("Move")))),
+    move.outcome,
+  ];
+}
 
-  return h(".stack", {},
-    h(".split.even", {},
-      sample.fit ? relighting(sample, status) : picture(id, "thumbnail", sample.label),
-      h(".stack", {},
-        h(".stack.tight", {}, title, h("a", { href: `#/catalogue?class_id=${sample.class_id}` }, "All samples of this material")),
-        sample.fit && surfaceMaps(sample),
-        Object.entries(sample.metadata).map(([key, value]) => h("p", {}, h("b", {}, `${key}: `), typeof value === "string" ? value : JSON.stringify(value))),
-        h(".card.stack", {},
-          editor("Name of the material", sample.label, "Rename", (label) => write("PATCH", `v1/classes/${sample.class_id}`, { label }), "Renamed."),
-          editor("Tags", sample.tags.join(", "), "Save tags", (tags) => edit({ tags: [tags] }), "Tags saved."),
-          editor("Move this sample to the material", "", "Move", (label) => edit({ label }), "Moved.")),
-        status,
-        h("details", {}, h("summary", {}, "Download the originals"), h(".row", {}, originals)),
-        h(".row", {}, h("button.primary", { onclick: findSimilar }, "Find similar"), h("button.danger", { onclick: erase }, "Delete…")))),
-    similar);
+function originals(state, { images }, path) {
+  const save = action(state, "download", (n) => download(`${path}/images/${n}`, images[n].filename));
+  return fold(images.length > 1 ? "Download the originals" : "Download the original", state, () => [
+    h(".row", images.map(({ filename }, n) => button(filename, () => save.start(n)))),
+    save.outcome,
+  ]);
+}
+
+function buttons(state, { id, kind }, path, material) {
+  const cover = action(state, "cover", async () => {
+    await change("PATCH", `v1/classes/${material.id}`, { cover: id });
+    return "It is the cover, which the search key may see.";
+  });
+  const erase = action(state, "delete", async () => {
+    const last = material.sample_count === 1;
+    const text = `It will be gone for good, with its originals. ${last ? lastOf(material) : ""}`;
+    if (!(await ask(`Delete this ${kind === "set" ? "set" : "picture"} of ${material.label}?`, text, "Delete"))) return;
+    await change("DELETE", path);
+    if (route.state === state) go(last ? "#/catalogue" : `#/materials/${material.id}`, { replace: true });
+  });
+  return [
+    h(".row",
+      material.cover !== id && cover.button("Make it the cover"),
+      erase.button("Delete…", { class: "danger" })),
+    cover.outcome,
+    erase.outcome,
+  ];
+}
+
+function editing(state, record, path) {
+  const sample = record.value;
+  return h(".card.stack.snug",
+    fold("Its own tags and details", state, () => detailsForm(state, record, path, {})),
+    originals(state, sample, path),
+    loaded(read(`v1/classes/${sample.class_id}`), (material) =>
+      h(".stack.snug", moving(state, record, path, material), buttons(state, sample, path, material))));
+}
+
+export function sampleScreen({ id, state }) {
+  const path = `v1/samples/${Number(id)}`;
+  const record = read(path);
+  if (record.error) return unavailable(record, "picture");
+  return loaded(record, (sample) => {
+    const { label, class_id: classId, images, rig, mm_per_pixel: scale, tags, metadata } = sample;
+    const isSet = sample.kind === "set";
+    const about = facts({
+      Added: new Date(sample.created_at).toLocaleDateString(undefined, { dateStyle: "medium" }),
+      Tags: tags.join(", "),
+      Rig: rig,
+      Scale: scale && `${scale} mm per pixel`,
+      ...metadata,
+    });
+    return [
+      h(".stack.tight",
+        h("h1", isSet ? `A set of ${images.length} pictures` : images[0].filename),
+        h("p.soft", "Of the material ", h("a", { href: `#/materials/${classId}` }, label))),
+      h(".split",
+        isSet ? relighting(state, sample) : h(".cover", thumbnail(sample, label, "whole")),
+        h(".stack",
+          isSet && [maps(sample), measures(state, sample), lightsCard(state, record)],
+          about,
+          editing(state, record, path))),
+    ];
+  });
 }
