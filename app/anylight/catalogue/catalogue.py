@@ -118,6 +118,8 @@ class Catalogue:
         with ExitStack() as closing:
             setup = Setup.of(self.database, self.settings, closing, 1, rig, encoding, mm_per_pixel)
             sent = Files.of("exemplar", [Upload.of(image)], crop, self.settings, encoding=setup.encoding or "srgb")
+            if setup.rig and len(setup.rig.tilts) == 1 and tilt is None:  # with more lamps, any may have been on
+                tilt, slant = setup.rig.tilts[0], setup.rig.slants[0] if slant is None else slant
             sent.capture.images[0].tilt, sent.capture.images[0].slant = inputs.tilt(tilt), inputs.slant(slant)
             return self._add(sent, setup, Target.of(label, key, class_id, self.settings), tags, metadata, [])
 

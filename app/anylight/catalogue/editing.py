@@ -36,7 +36,10 @@ def edit_class(
         raise InvalidInputError(
             f"Sample {values['cover_id']} is in another class. Choose one of this class as its cover."
         )
-    records.update_class(connection, old.id, **values if key else values | {"synced": False})
+    if old.synced and not key:  # its pictures are then the user's own, wherever they are merged later
+        values["synced"] = False
+        records.update_samples(connection, records.sample_ids(connection, old.id), origin=None)
+    records.update_class(connection, old.id, **values)
     refresh(connection, index, [old.id])
     if values.get("discontinued", old.discontinued) != old.discontinued:
         index.vectors_changed(connection, records.sample_ids(connection, old.id), methods)
@@ -105,8 +108,19 @@ def unmerge(connection: sa.Connection, index: Index, class_id: int) -> list[int]
     return ids
 
 
+def _hand_on_cover(connection: sa.Connection, class_id: int, leaving: Sequence[int]) -> None:
+    """A sample with the very tags and metadata of the departing cover is its replacement, not a customer's photo."""
+    if (cover_id := records.material(connection, class_id).cover_id) in leaving:
+        rows = records.samples_by_id(connection, records.sample_ids(connection, class_id))
+        own = {number: (records.own_tags(row), row.metadata) for number, row in rows.items()}
+        heirs = [number for number in own.keys() - set(leaving) if own[number] == own[cover_id]]
+        if heirs and any(own[cover_id]):
+            records.update_class(connection, class_id, cover_id=min(heirs))
+
+
 def delete_samples(connection: sa.Connection, index: Index, class_id: int, sample_ids: Sequence[int]) -> None:
     """The class goes too if none is left."""
+    _hand_on_cover(connection, class_id, sample_ids)
     records.delete_samples(connection, sample_ids)
     index.samples_changed(connection, sample_ids)
     refresh(connection, index, [class_id])

@@ -36,12 +36,11 @@ def _facets(row: Row) -> Iterator[dict[str, Any]]:
 def _cover(rows: Sequence[Row], is_new: bool) -> int | None:
     """A class's cover, from its samples, oldest first.
 
-    A cover is public. So when it goes, only a picture from a sheet, or one with details of its own, takes its place:
-    any other may be a customer's.
+    A cover is public. So when it goes, only a picture from a sheet takes its place: any other may be a customer's.
     """
     if any(row.id == row.cover_id for row in rows):
         return int(rows[0].cover_id)
-    fit = [row for row in rows if row.origin] or [row for row in rows if is_new or row.tags or row.metadata]
+    fit = [row for row in rows if row.origin] or (rows if is_new else [])
     return fit[0].id if fit else None
 
 

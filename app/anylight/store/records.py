@@ -29,7 +29,7 @@ _FIRST_ID = _of_class(sa.func.min(_sibling.c.id), _sibling)
 SAMPLES = (
     sa.select(
         samples,
-        *(classes.c[name] for name in ("label", "key", "cover_id", "discontinued")),
+        *(classes.c[name] for name in ("label", "key", "cover_id", "synced", "discontinued")),
         _tags(samples.c.id).label("tags"),
         classes.c.tags.label("class_tags"),
         classes.c.metadata.label("class_metadata"),
@@ -67,7 +67,9 @@ def details(row: Row, borrow: bool = True) -> Details:
 
     A sample with no tags, or no metadata, borrows those of its class's first sample. So a later photograph is found
     by filters and answered with its details even where these were given to a sample instead of to the class.
+    In a synced class nothing is borrowed: once its pictures are replaced, the first sample may be a customer's.
     """
+    borrow = borrow and not row.synced
     names = (row.tags or (borrow and row.first_tags) or "").split(",")
     metadata = (row.first_metadata if borrow and not row.metadata else {}) | row.class_metadata | row.metadata
     return Details(sorted({*row.class_tags, *filter(None, names)}), metadata)

@@ -7,7 +7,9 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 LONGEST = 200  # characters of a field's name or value that filters compare; PostgreSQL cannot index many more
-_CURRENCY = re.compile(r"^[A-Z]{3}\b|(?<![A-Za-z])[A-Z]{3}$|[$¢£¥€₹₩₽₺]|(?:kr\.?|zł|Kč|%|[.,]-)$")
+# Not any three capitals, or the codes `LIN-12` and `OAK-12` would be one number.
+_CODES = "(?:AED|AUD|BRL|CAD|CHF|CNY|CZK|DKK|EUR|GBP|HKD|HUF|INR|JPY|KRW|MXN|NOK|NZD|PLN|RON|SEK|SGD|TRY|USD|ZAR)"
+_CURRENCY = re.compile(rf"^{_CODES}(?=[ \d])|{_CODES}$|[$¢£¥€₹₩₽₺]|(?:kr\.?|zł|Kč|%|[.,]-)$")
 _NUMBERS = {
     point: re.compile(
         rf"[-+]?(?:0|[1-9]\d{{0,14}}|[1-9]\d{{0,2}}(?:[{group} '’]\d{{3}}){{1,4}}|(?=[{point}]\d))"
