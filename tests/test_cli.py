@@ -115,7 +115,8 @@ def test_what_a_spreadsheet_writes_is_read_back(tmp_path, rows, delimiter):
     with open(tmp_path / "list.csv", "w", newline="", encoding="utf-8-sig") as file:
         csv.writer(file, delimiter=delimiter).writerows([("File", "Label"), *rows])
     assert [
-        (row.cells["file"], row.cells.get("label", "")) for row in read_sheet(tmp_path / "list.csv", ["file", "label"])
+        (row.cells["file"], row.cells.get("label", ""))
+        for row in read_sheet(tmp_path / "list.csv", ["file", "label"]).rows
     ] == rows
 
 
@@ -124,10 +125,10 @@ def test_what_a_spreadsheet_writes_is_read_back(tmp_path, rows, delimiter):
 def test_any_sheet_gives_rows_or_a_message(tmp_path, pieces):
     (tmp_path / "list.csv").write_bytes("".join(pieces).encode())
     try:
-        rows = read_sheet(tmp_path / "list.csv", ["file"])
+        rows = read_sheet(tmp_path / "list.csv", ["file"]).rows
     except InvalidInputError:
         return
-    assert all(row.cells for row in rows)
+    assert all(row.cells or row.extra for row in rows)
 
 
 def test_search_writes_a_table_json_lines_or_csv(cli):
@@ -160,10 +161,12 @@ def test_group_backup_and_reindex(cli):
     assert cli("group")[1] == "0 + 1\n"
     assert cli("backup", "before")[0] == 0
     assert cli("backup", "before")[0] == 1
-    cli("group", "--merge")
+    undo = cli("group", "--merge")[2].split("anylight ")[1].split()
     assert [sample.label for sample in stored()] == ["0", "0", "2"]
+    assert (cli(*undo)[0], [sample.label for sample in stored()]) == (0, ["0", "1", "2"])
     assert cli("group", "--data", "before")[1] == "0 + 1\n"
-    assert cli("reindex", "--all")[1] == "3 samples described again\n"
+    assert cli("group", "--duplicates")[1] == ""
+    assert cli("reindex", "--all")[1] == "3 samples recomputed\n"
 
 
 def test_evaluate_scores_a_suite_and_shows_each_miss(cli):
@@ -178,7 +181,11 @@ def test_evaluate_scores_a_suite_and_shows_each_miss(cli):
     assert set(scores) == {"invariant", "reciprocal", "cooccurrence"}
     assert scores["invariant"]["top1"] == {"percent": 66.7, "low": 20.8, "high": 93.9, "count": 3}
     assert [miss["true"] for miss in scores["invariant"]["misses"]] == ["<grains>"]
-    assert page.count("data:image/jpeg") >= 7
+    assert page.count("data:image/jpeg") >= 6
+    assert scores["cooccurrence"]["right_called_match"] is None
+    rows = list(csv.DictReader(Path("out/queries.csv").read_text().splitlines()))
+    assert [bool(row["score"] and row["verdict"]) for row in rows] == [True] * 6 + [False] * 3
+    assert [(row["true"], row["chosen"], row["rank"]) for row in rows][2] == ("<grains>", "<cells>", "2")
     assert ("<grains>" in page, "&lt;grains&gt;" in page, 'src="http' in page) == (False, True, False)
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from anylight import Settings
-from anylight.api import pictures, records, uploads
+from anylight.api import pictures, products, records, uploads
 from anylight.cli.main import parser
 from anylight.settings import variable
 from servers import Service
@@ -51,6 +51,8 @@ def test_every_route_and_command_is_documented():
     api, usage = (ROOT / "docs/api.md").read_text(), (ROOT / "docs/command-line.md").read_text()
     for route in (route for module in (uploads, records, pictures) for route in module.router.routes):
         assert re.sub(r"\{\w+_id\}", "{id}", route.path) in api
+    for route in products.router.routes:
+        assert f"{''.join(route.methods)} {route.path_format}" in (ROOT / "docs/shop.md").read_text()
     for command in re.findall(r"^    (\w+) ", parser().format_help(), re.MULTILINE):
         assert f"`{command}`" in usage
 
@@ -87,3 +89,15 @@ def test_the_curl_examples(tool, photos):
 def test_the_python_and_command_line_examples(photos):
     assert run([sys.executable, "-c", "\n".join(blocks("docs/api.md", "python"))], photos).startswith("match plaster")
     assert "query.jpg: match" in run(["bash", "-ec", blocks("docs/command-line.md", "sh")[0]], photos)
+
+
+def test_the_shops_example(photos):
+    (photos / "products.csv").write_text(blocks("docs/shop.md", "csv")[0])
+    output = run(["bash", "-ec", blocks("docs/shop.md", "sh")[0]], photos)
+    assert ("2 added" in output, "1.  Lime plaster [00123]" in output, "Gravel [" in output) == (True, True, False)
+    assert "'unchanged': 2" in run([sys.executable, "-c", blocks("docs/shop.md", "python")[0]], photos)
+
+
+def test_the_labs_example(photos):
+    output = run([sys.executable, "-c", blocks("docs/lab.md", "python")[0]], photos).splitlines()
+    assert (output[0].endswith(" mm"), output[1]) == (True, "match gravel [0, 90, 180, 270]")

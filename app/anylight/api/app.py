@@ -13,7 +13,7 @@ from fastapi import Depends, FastAPI
 from fastapi.middleware.cors import CORSMiddleware
 from starlette.types import ASGIApp
 
-from anylight.api import bodies, keys, pictures, problems, records, site, uploads
+from anylight.api import bodies, keys, pictures, problems, products, records, site, uploads
 from anylight.api.access import Access
 from anylight.api.catch_up import catch_up
 from anylight.api.gate import Gate
@@ -72,7 +72,8 @@ def create_app(catalogue: Catalogue | None = None) -> ASGIApp:
         },
     )
     app.state.catalogue = served
-    app.include_router(uploads.router, max_body_size=settings.max_upload_mb << 20)
+    for router in (uploads.router, products.router):
+        app.include_router(router, max_body_size=settings.max_upload_mb << 20)
     for router in (records.router, pictures.router, site.router):
         app.include_router(router, max_body_size=bodies.text_limit(settings))
     site.mount_assets(app)

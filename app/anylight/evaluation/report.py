@@ -1,6 +1,7 @@
 """One self-contained HTML page of an evaluation."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from importlib.resources import files
 from typing import Any
 
@@ -8,25 +9,22 @@ import jinja2
 
 from anylight.catalogue.catalogue import Catalogue
 from anylight.evaluation.run import Outcome
+from anylight.methods.names import NAMES
+from anylight.store import records
 
 MOST_MISSES = 40  # shown for each method; the JSON lists them all
 LARGEST_MATRIX = 40
 
 
-def _miss(catalogue: Catalogue, method: str, outcome: Outcome) -> dict[str, Any]:
+def _miss(catalogue: Catalogue, method: str, colour: bool, outcome: Outcome) -> dict[str, Any]:
     """The query beside the first sample of its true class, and beside the view that won."""
     query, result = outcome.query, outcome.result
-    if not result.matches:
+    if not result.matches or method not in NAMES:  # a baseline has nothing to explain by
         return {"outcome": outcome}
-    own = next(
-        m for m in catalogue.materials(query.label, limit=catalogue.settings.max_page).items if m.label == query.label
-    )
-    true_id, best = catalogue.samples(class_id=own.id).items[-1].id, result.matches[0]
-    return {
-        "outcome": outcome,
-        "true": catalogue.explain(query.file, true_id, method=method, crop=result.region),
-        "chosen": catalogue.explain(query.file, best.sample_id, best.view, method=method, crop=result.region),
-    }
+    with catalogue.database.read() as connection:
+        true_id = records.sample_ids(connection, records.with_label(connection, query.label)[0].id)[0]
+    explain, best = partial(catalogue.explain, query.file, method=method, colour=colour), result.matches[0]
+    return {"outcome": outcome, "true": explain(true_id), "chosen": explain(best.sample_id, best.view)}
 
 
 def _matrix(confusion: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
@@ -38,15 +36,19 @@ def _matrix(confusion: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
 
 
 def report(
-    catalogue: Catalogue, name: str, outcomes: Mapping[str, Sequence[Outcome]], scores: Mapping[str, Any]
+    catalogue: Catalogue, name: str, outcomes: Mapping[str, Sequence[Outcome]], scores: Mapping[str, Any], colour: bool
 ) -> str:
     methods = {
         method: {
             "scores": scores[method],
             "matrix": _matrix(scores[method]["confusion"]),
-            "misses": [_miss(catalogue, method, o) for o in [o for o in each if o.known and o.rank != 0][:MOST_MISSES]],
+            "misses": [
+                _miss(catalogue, method, colour, o) for o in [o for o in each if o.known and o.rank != 0][:MOST_MISSES]
+            ],
         }
         for method, each in outcomes.items()
     }
     template = files("anylight.evaluation").joinpath("report.html").read_text("utf-8")
-    return str(jinja2.Template(template, autoescape=True, trim_blocks=True).render(name=name, methods=methods))
+    return str(
+        jinja2.Template(template, autoescape=True, trim_blocks=True).render(name=name, colour=colour, methods=methods)
+    )

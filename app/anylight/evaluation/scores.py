@@ -3,6 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -57,8 +58,8 @@ def summarise(suite: Suite, outcomes: Sequence[Outcome]) -> dict[str, Any]:
         "queries": len(outcomes),
         "top1": rate(outcome.rank == 0 for outcome in known),
         "top3": rate(outcome.rank is not None for outcome in known),
-        "right_called_match": rate(o.result.verdict == "match" for o in known if o.rank == 0),
-        "unknown_refused": rate(o.result.verdict != "match" for o in outcomes if not o.known),
+        "right_called_match": rate(o.result.verdict == "match" for o in known if o.rank == 0 and o.calibrated),
+        "unknown_refused": rate(o.result.verdict != "match" for o in outcomes if o.calibrated and not o.known),
         "tilt_median": round(float(np.median(errors)), 1) if len(errors) else None,
         "tilt_within_45": rate((errors <= 45).tolist()),
         "tilt_errors": np.histogram(errors, [0, 2, 5, 10, 20, 45, 90, 181])[0].tolist(),
@@ -75,4 +76,27 @@ def summarise(suite: Suite, outcomes: Sequence[Outcome]) -> dict[str, Any]:
             for o in known
             if o.rank != 0
         ],
+    }
+
+
+def query_row(method: str, outcome: Outcome) -> dict[str, object]:
+    """One query's answer, for a spreadsheet. `rank` is the true class's, from 1, if it is among the matches."""
+    query, result = outcome.query, outcome.result
+    best = result.matches[0] if result.matches else None
+    return {
+        "method": method,
+        "file": str(query.file.content) if isinstance(query.file.content, Path) else query.file.name,
+        "true": query.label,
+        "known": int(outcome.known),
+        "chosen": best and best.label,
+        "rank": None if outcome.rank is None else outcome.rank + 1,
+        "verdict": result.verdict if outcome.calibrated else None,
+        "score": best.score if best and outcome.calibrated else None,
+        "distance": best and best.distance,
+        "true_tilt": query.tilt,
+        "true_slant": query.slant,
+        "tilt": result.light.tilt,
+        "slant": result.light.slant,
+        "tilt_error": None if outcome.tilt_error is None else round(outcome.tilt_error, 1),
+        "warnings": " ".join(result.warnings),
     }

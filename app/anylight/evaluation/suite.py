@@ -1,5 +1,6 @@
 """A suite: what to add, and the queries with their true answers."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -30,12 +31,12 @@ class Suite:
 
 def _from_sheet(path: Path) -> list[Shot]:
     shots = []
-    for row in read_sheet(path, Shot._fields):
+    for row in read_sheet(path, Shot._fields).rows:
         with about(row.where):
             role = row.cells.get("role", "").lower()
             if role not in ("exemplar", "set", "query") or "label" not in row.cells:
                 raise InvalidInputError("Each row needs a `label`, and a `role` of exemplar, set or query.")
-            shots.append(Shot(role, row.cells["label"], Upload.of(row.file), row.angle("tilt"), row.angle("slant")))
+            shots.append(Shot(role, row.cells["label"], Upload.of(row.file), row.number("tilt"), row.number("slant")))
     return shots
 
 
@@ -52,11 +53,27 @@ def _from_folders(path: Path) -> list[Shot]:
     return shots
 
 
-def read_suite(path: Path) -> Suite:
-    suite = Suite(path.resolve().stem, _from_folders(path) if path.is_dir() else _from_sheet(path))
+def _with_shots(shots: Sequence[Shot], count: int) -> list[Shot]:
+    """Give each class that has exemplars `count` of them: its first ones, and then its first queries."""
+    if count < 1:
+        raise InvalidInputError("The number of shots must be 1 or more.")
+    labels, found = {shot.label for shot in shots if shot.role == "exemplar"}, []
+    taken: Counter[str] = Counter()
+    for shot in sorted(shots, key=lambda shot: shot.role == "query"):
+        if shot.role != "set" and shot.label in labels and taken[shot.label] < count:
+            taken[shot.label] += 1
+            found.append(shot._replace(role="exemplar"))
+        elif shot.role != "exemplar":
+            found.append(shot)
+    return found
+
+
+def read_suite(path: Path, shots: int | None = None) -> Suite:
+    found = _from_folders(path) if path.is_dir() else _from_sheet(path)
+    suite = Suite(path.resolve().stem, found if shots is None else _with_shots(found, shots))
     if not 0 < len(suite.having("query")) < len(suite.shots):
         raise InvalidInputError(
             f"{path} needs both something to add and queries. "
-            f"In a folder, give each class a folder of two or more pictures."
+            f"In a folder, give each class a folder of {(shots or 1) + 1} or more pictures."
         )
     return suite
