@@ -9,15 +9,18 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
+import scenes
 import suites
 from anylight import Catalogue, Settings
 from anylight.evaluation.run import ask, filled, in_threads
+from anylight.evaluation.scores import calibration_error
 from anylight.evaluation.suite import Suite, read_suite
 from measuring import arguments, line, percent
 from peer import WORK, Peer
 
 SETTINGS = Settings()
-REAL = ("light", "view", "distance", "phone", "colourways", "photex")
+HARD = ("swatches", "pose", "flash", "grains", "assorted")
+REAL = (*HARD, "light", "view", "distance", "phone", "colourways", "photex")
 the_peer = cache(Peer)
 
 
@@ -50,7 +53,7 @@ def row(name, outcomes, ranks):
         percent(o.rank == 0 for o in outcomes),
         percent(o.rank is not None for o in outcomes),
         percent(o.result.verdict == "match" for o in outcomes if o.rank == 0),
-        percent(o.result.verdict == "no_match" for o in outcomes),
+        percent(bool(o.result.others) for o in outcomes),
         percent(np.equal(ranks, 0)),
         percent(np.less(ranks, 3)),
     ]
@@ -71,26 +74,31 @@ def real(name):
 
 
 def plain():
+    warned = []
     for name in REAL:
-        measure(f"`{name}`", real(name))
+        warned += [(name, bool(o.result.warnings)) for o in measure(f"`{name}`", real(name))]
+    linens = percent(each for name, each in warned if name == "colourways")
+    print(f"Warned about: {percent(each for _, each in warned)}; of the linens {linens}")
 
 
 def variants():
     view = real("view")
-    measure("`view` in grey", suites.changed(view, suites.grey, ("query", "exemplar")))
+    with filled(greys := suites.changed(view, suites.grey, ("query", "exemplar")), SETTINGS) as catalogue:
+        measure("`view` in grey", greys, catalogue)
+        for name, angles in (("its middle", 0), ("turned", 360)):
+            measure(f"`view` in grey, {name}", suites.changed(greys, suites.middle(angles)), catalogue)
     with filled(view, SETTINGS) as catalogue:
         for name, change in {
+            "its middle": suites.middle(0),
+            "turned": suites.middle(360),
             "grey queries, colour exemplars": suites.grey,
             "colour cast": suites.cast,
-            "on a plain desk, 60% wide": suites.on_desk(options.data, 0.6, centred=True, wooden=0),
-            "on a wooden desk, 60% wide": suites.on_desk(options.data, 0.6, centred=True, wooden=1),
-            "white border": suites.border,
         }.items():
             measure(f"`view`, {name}", suites.changed(view, change), catalogue)
 
 
 def customer():
-    """Each part takes a random third of the `view` queries and half of the `phone` ones."""
+    """Each part takes a random half of the `view` and `phone` queries."""
     parts = defaultdict(lambda: ([], []))
 
     def add(name, suite, catalogue):
@@ -99,15 +107,39 @@ def customer():
             parts[part][0].extend(outcomes)
             parts[part][1].extend(ranks)
 
-    for source, every in ((real("view"), 3), (real("phone"), 2)):
+    for source in (real("view"), real("phone")):
         with filled(source, SETTINGS) as catalogue:
-            for n, (name, fault) in enumerate(suites.customer_faults(options.data).items()):
-                add(name, suites.changed(source, fault, every=every, seed=n), catalogue)
-        marked = suites.changed(source, suites.watermark_or_border, ("exemplar",), every)
+            for n, (name, fault) in enumerate((scenes.swatch_scenes(options.data) | suites.customer_faults()).items()):
+                add(name, suites.changed(source, suites.at_most(400, fault), every=2, seed=n), catalogue)
+        marked = suites.changed(source, suites.watermark_or_border, ("exemplar",), 2)
         with filled(marked, SETTINGS) as catalogue:
             add("exemplars with borders or watermarks", marked, catalogue)
     for name in sorted(parts, key="all".__eq__):
         row(f"`customer`: {name}", *parts[name])
+
+
+def several():
+    """Two `view` queries in one picture, and one repeated."""
+    rng, queries = np.random.default_rng(1), real("view").having("query")
+    pairs = [
+        (a, b)
+        for a, b in ((queries[n] for n in each) for each in rng.integers(len(queries), size=(220, 2)))
+        if a.label != b.label
+    ]
+    scenery = {
+        "side by side": scenes.side_by_side,
+        "one on the other": lambda a, b: scenes.swatch_on(lambda size, _: b.resize(size))(a, rng),
+    }
+    with filled(real("view"), SETTINGS) as catalogue:
+        for name, make in scenery.items():
+            results = catalogue.search_many(make(suites.opened(a), suites.opened(b)) for a, b in pairs)
+            named = [[each.label for each in (result.matches[0], *result.others)] for result in results]
+            both, first = zip(
+                *(({a.label, b.label} <= set(n), n[0] == a.label) for (a, b), n in zip(pairs, named, strict=True)),
+                strict=True,
+            )
+            print(f"{len(pairs)} pairs, {name}: both named {percent(both)}; the first one first {percent(first)}")
+        measure("`view`, tiled 3 by 3", suites.changed(real("view"), scenes.tiled, every=3), catalogue)
 
 
 def generated():
@@ -115,44 +147,80 @@ def generated():
     measure("1,000 generated classes, hand-held", suites.generated(1000, hand_held=True))
 
 
-def unknown():
-    """Half the classes are left out, then the other half."""
-    ours, theirs = [], []
-    for suite in map(real, REAL[:4]):
-        labels = [shot.label for shot in suite.having("exemplar")]
-        for kept in (labels[::2], labels[1::2]):
-            half = Suite(suite.name, [shot for shot in suite.shots if shot.role == "query" or shot.label in kept])
-            with filled(half, SETTINGS) as catalogue:
-                outcomes = ask(catalogue, half)
-            ours += [
-                (
-                    o.known,
-                    o.result.matches[0].score,
-                    o.result.verdict == "match",
-                    o.result.verdict == "no_match",
-                    o.rank == 0,
-                )
-                for o in outcomes
-            ]
-            if not options.no_peer:
-                near = np.sort(peer_distances(half), axis=1)
-                theirs += list(-near[:, 0] / near[:, 1:4].mean(axis=1))
-    known, score, match, refused, right = (np.array(column) for column in zip(*ours, strict=True))
-    print(
-        f"\nKnown called match: {percent(match[known])}; unknown not called match: {percent(~match[~known])}; "
-        f"unknown called no_match: {percent(refused[~known])}"
+def _among(suite, labels):
+    part = Suite(suite.name, [shot for shot in suite.shots if shot.role == "query" or shot.label in labels])
+    with filled(part, SETTINGS) as catalogue:
+        return ask(catalogue, part)
+
+
+def _verdicts(name, outcomes):
+    known, right = np.array([(o.known, o.rank == 0) for o in outcomes]).T
+    scores, called = (
+        np.array([o.result.matches[0].score for o in outcomes]),
+        np.array([o.result.verdict == "match" for o in outcomes]),
     )
-    for name, values in {"anylight": score, "the peer": np.array(theirs)}.items():
-        if len(values):
-            print(
-                f"At the cut that keeps 90% of known, {name} refuses "
-                f"{percent(values[~known] < np.percentile(values[known], 10))}% of unknown"
+    refused = scores[~known] < np.percentile(scores[known], 10)
+    line(
+        name,
+        len(scores),
+        percent(right[called]),
+        percent(called[right]),
+        f"{calibration_error(scores, right):.1f}",
+        percent(refused),
+    )
+
+
+def verdicts():
+    """Half the classes are left out, then the other half."""
+    line(
+        "catalogue",
+        "searches",
+        "`match` that is right",
+        "right that is `match`",
+        "calibration error",
+        "unknown refused at 90% known",
+    )
+    found, threes, rng = defaultdict(list), [], np.random.default_rng(0)
+    for suite in map(real, REAL):
+        labels = [shot.label for shot in suite.having("exemplar")]
+        found[suite.name] = _among(suite, labels[::2]) + _among(suite, labels[1::2])
+        _verdicts(f"half of `{suite.name}`", found[suite.name])
+        # Of six classes, three are catalogued.
+        for six in np.array_split(rng.permutation(labels), max(1, len(labels) // 6)):
+            threes += _among(Suite("", [shot for shot in suite.shots if shot.label in six]), six[:3])
+    _verdicts("half of each suite", [o for each in found.values() for o in each])
+    _verdicts("half of `light`, `view`, `distance`, `phone`", [o for name in REAL[5:9] for o in found[name]])
+    _verdicts("three classes", threes)
+    shots = (
+        s._replace(label=f"{'light' if n == 'view' else n} {s.label}")
+        for n in REAL
+        for s in real(n).shots
+        if n != "view" or s.role == "query"
+    )
+    everything = Suite("", list(shots))
+    _verdicts("half of all suites in one", _among(everything, [s.label for s in everything.having("exemplar")][::2]))
+
+
+def embed():
+    """Top-1 in grey by plain cosine, one vector a picture."""
+    with TemporaryDirectory() as folder, Catalogue(folder, SETTINGS) as catalogue:
+        for name in REAL[:-1]:
+            suite = suites.changed(real(name), suites.grey, ("query", "exemplar"))
+            queries, stored = (
+                np.array([catalogue.embed(s.file).vectors[0] for s in suite.having(role)])
+                for role in ("query", "exemplar")
             )
-    for low, high in ((0, 0.2), (0.2, 0.5), (0.5, 0.8), (0.8, 0.95), (0.95, 1.01)):
-        band = (score >= low) & (score < high)
-        print(
-            f"Score from {low}: {band.sum()} queries, mean score {percent(score[band])}, right {percent(right[band])}"
-        )
+            found = [suite.having("exemplar")[n].label for n in (queries @ stored.T).argmax(axis=1)]
+            ours = percent(label == query.label for label, query in zip(found, suite.having("query"), strict=True))
+            line(f"`{name}`", ours, percent(np.equal(peer_ranks(suite), 0)))
+
+
+def colourways():
+    shop = Suite("", [*real("colourways").shots, *real("swatches").having("exemplar")])
+    with filled(shop, SETTINGS) as catalogue:
+        found = [catalogue.similar_to_image(q.file, other_colours=True, top_k=5) for q in shop.having("query")]
+    filled_up = percent(sum(match.label.startswith("linen-") for match in each) == 5 for each in found)
+    print(f"Five sister linens as other colours: {filled_up}")
 
 
 def tilt():
@@ -181,23 +249,36 @@ def tilt():
 
 
 def group():
-    shots = real("light").shots
-    with TemporaryDirectory() as folder, Catalogue(folder, SETTINGS) as catalogue:
-        added = in_threads(
-            lambda shot: catalogue.add_exemplar(suites.content(shot)).class_id, shots, SETTINGS.threads, "adding"
-        )
-        truth = {class_id: shot.label for class_id, shot in zip(added, shots, strict=True)}
-        pairs = [truth[a.id] == truth[b.id] for each in catalogue.groups() for a, b in combinations(each.classes, 2)]
-    possible = sum(a == b for a, b in combinations(truth.values(), 2))
-    print(f"Grouping `light`: precision {percent(pairs)}, recall {100 * sum(pairs) / possible:.1f}")
+    totals = defaultdict(lambda: np.zeros(3, int))
+    for suite in map(real, ("flash", "pose", "colourways", "light")):
+        with TemporaryDirectory() as folder, Catalogue(folder, SETTINGS) as catalogue:
+            added = in_threads(
+                lambda shot: catalogue.add_exemplar(suites.content(shot)).class_id,
+                suite.shots,
+                SETTINGS.threads,
+                "adding",
+            )
+            truth = {class_id: shot.label for class_id, shot in zip(added, suite.shots, strict=True)}
+            possible = sum(a == b for a, b in combinations(truth.values(), 2))
+            for strictness in (0, 0.5, 1):
+                groups = catalogue.groups(strictness)
+                pairs = [truth[a.id] == truth[b.id] for each in groups for a, b in combinations(each.classes, 2)]
+                for name in {suite.name, "light" if suite.name == "light" else "the first three"}:
+                    totals[name, strictness] += sum(pairs), len(pairs), possible
+    line("suite", "strictness", "pairs proposed", "precision", "recall")
+    for (name, strictness), (right, proposed, possible) in sorted(totals.items()):
+        line(name, strictness, proposed, percent([right / max(proposed, 1)]), percent([right / possible]))
 
 
-PARTS = {part.__name__: part for part in (plain, variants, customer, generated, unknown, tilt, group)}
+PARTS = {
+    each.__name__: each
+    for each in (plain, variants, customer, several, generated, verdicts, tilt, embed, colourways, group)
+}
 
 if __name__ == "__main__":
     options = arguments(__doc__, PARTS, "--no-peer")
     print(
-        "| suite | queries | top-1 | top-3 | right and `match` | `no_match` | peer top-1 | peer top-3 |\n"
+        "| suite | queries | top-1 | top-3 | right and `match` | with `others` | peer top-1 | peer top-3 |\n"
         + "| --- " * 8
         + "|"
     )

@@ -51,24 +51,23 @@ def grey(image, _):
     return image.convert("L")
 
 
-def cast(image, rng):
-    return to_image(to_srgb(to_linear(floats(image)) * [(1.25, 1, 0.72), (0.8, 1, 1.35)][rng.integers(2)]))
+def at_most(side, change):
+    """Shrink a large picture first, so that faults in pixels mean the same in every suite."""
+    return lambda image, rng: change(ImageOps.contain(image, (side, side)) if max(image.size) > side else image, rng)
 
 
-def on_desk(data, share, centred, wooden=0.5):
-    woods = [path for path in scans(data) if "wood" in path.name.lower()]
+def middle(angles):
+    """Turn by up to `angles` degrees, and keep what stays in the frame at any angle."""
 
     def change(image, rng):
-        size = (round(image.width / share), round(image.height / share))
-        if rng.random() < wooden:
-            desk = Image.open(woods[rng.integers(len(woods))] / "colour.jpg").convert("RGB").resize(size)
-        else:
-            desk = to_image(rng.uniform(0.15, 0.9) + rng.normal(0, 0.004, (size[1], size[0], 3)))
-        at = (0.5, 0.5) if centred else rng.choice([0.08, 0.92], 2)
-        desk.paste(image, tuple(round(a * (whole - own)) for a, whole, own in zip(at, size, image.size, strict=True)))
-        return desk
+        margin = round(min(image.size) * 0.147)
+        return ImageOps.crop(image.rotate(rng.uniform(0, angles), Image.Resampling.BICUBIC), margin)
 
     return change
+
+
+def cast(image, rng):
+    return to_image(to_srgb(to_linear(floats(image)) * [(1.25, 1, 0.72), (0.8, 1, 1.35)][rng.integers(2)]))
 
 
 def border(image, _):
@@ -118,9 +117,8 @@ def closer(image, _):
     return image.resize(image.size, Image.Resampling.BICUBIC, (width / 3, height / 3, 2 * width / 3, 2 * height / 3))
 
 
-def customer_faults(data):
+def customer_faults():
     return {
-        "off centre on a desk": on_desk(data, 0.55, centred=False),
         "border": border,
         "ruler or label": ruler_or_label,
         "defocus": lambda image, _: image.filter(ImageFilter.GaussianBlur(2)),

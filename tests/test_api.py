@@ -92,6 +92,23 @@ def test_a_set_takes_its_tilts_in_either_form(http, tilts):
     http.delete(f"/v1/samples/{sample['id']}").raise_for_status()
 
 
+def test_what_an_add_takes_an_edit_takes(http):
+    fields = {str(n): n for n in range(5500)}  # under the limit only without spaces
+    sample = http.post(
+        "/v1/exemplars", files={"image": query("ribs", 7)}, data={"metadata": json.dumps(fields, separators=(",", ":"))}
+    )
+    url = f"/v1/samples/{sample.json()['id']}"
+    assert http.patch(url, json={"metadata": fields}).json()["metadata"] == fields
+    http.delete(url).raise_for_status()
+
+
+def test_several_pictures_and_vectors(http):
+    answer = http.post("/v1/search", files=[("images", query("cells", tilt)) for tilt in (20, 110)]).json()
+    assert (answer["matches"][0]["label"], len(answer["lights"])) == ("cells", 2)
+    embedding = http.post("/v1/embed", files={"image": query("cells")}, data={"crop": "0,0,160,160"}).json()
+    assert (len(embedding["vectors"][0]), embedding["region"]) == (256, [0, 0, 160, 160])
+
+
 def test_compare(http):
     files = {"image_a": part(exemplar("cells")), "image_b": query("cells")}
     assert http.post("/v1/compare", files=files).json()["verdict"] == "match"
@@ -101,6 +118,7 @@ def test_compare(http):
     ("fields", "cause"),
     [
         ({"tilt": "nan"}, "not a number"),
+        ({"tilt": "1" * 20_000 + "x"}, "not a number"),
         ({"slant": "90"}, "horizon"),
         ({"crop": "100,100,100,100"}, "192 by 192"),
         ({"crop": "1,2,3"}, "left,top,width,height"),

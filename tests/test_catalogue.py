@@ -126,6 +126,20 @@ def test_renaming_and_moving(catalogue):
             catalogue.material(missing)
 
 
+def test_a_search_beside_a_merge_lists_no_class_twice(empty, monkeypatch):
+    a, b = (empty.add_exemplar(query("cells", tilt)).class_id for tilt in (20, 60))
+    read = vectors.read
+
+    def read_then_merge(*arguments):
+        found = read(*arguments)
+        if empty.materials().total == 2:
+            empty.merge(a, [b])
+        return found
+
+    monkeypatch.setattr(vectors, "read", read_then_merge)
+    assert [match.class_id for match in empty.search(query("cells")).matches] == [a]
+
+
 def test_racing_adds_of_one_file_store_it_once(catalogue):
     with ThreadPoolExecutor(4) as pool:
         added = list(pool.map(lambda _: catalogue.add_exemplar(exemplar("cells"), "cells"), range(4)))

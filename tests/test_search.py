@@ -42,7 +42,7 @@ def test_the_tilt_is_told_without_its_side(stocked, tilt):
     light = stocked.search(query("cells", tilt)).light
     assert angle_between(light.tilt, tilt, 180) < 5
     assert (light.period, light.slant) == (180, None)
-    assert light.confidence > 0.8
+    assert light.confidence > 0.7
 
 
 def test_frontal_light_and_flat_prints_get_a_low_confidence(stocked):

@@ -54,6 +54,14 @@ def test_a_damaged_or_missing_index_file_is_rebuilt(grown, damage):
     assert [len(path.read_bytes()) for path in (grown / "index").iterdir()] == [len(good)]
 
 
+def test_a_failed_index_build_is_logged_once_and_searches_go_on(stocked, tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr(faiss_index, "EXACT_UP_TO", 20)
+    monkeypatch.setattr(faiss_index.faiss, "index_factory", None)
+    with Catalogue(stocked.database.backup(tmp_path / "copy").parent) as catalogue:
+        assert [best(catalogue, kind) for kind in MATERIALS] == list(MATERIALS)
+    assert caplog.text.count("index could not be built") == 1
+
+
 def test_an_index_from_another_history_is_not_trusted(grown, tmp_path):
     with Catalogue(tmp_path / "other") as other:
         for kind in reversed(MATERIALS):

@@ -1,4 +1,4 @@
-"""The only numbers that are fitted on photographs: the default method's five colour weights and nine of its score.
+"""The only numbers that are fitted on photographs: the default method's three colour weights and seven of its score.
 
 It also reports each suite's figures under numbers that were fitted without it.
 """
@@ -40,7 +40,7 @@ GROUPS = [
     ["phone"],
     ["colourways"],
 ]
-START = ColourWeights(mean=0.11, variation=0.14, tolerance=0.0003, paling=0.4, cast=1.0)
+START = ColourWeights(mean=0.11, variation=0.14, paling=0.4)
 CONTENDERS = 12  # classes of each query that the colour weights are fitted on
 
 
@@ -102,8 +102,8 @@ def _importance(table: Table, rows: Array) -> Array:
     return counts[suite] ** -0.5
 
 
-def fit_colour(table: Table, rows: Array) -> ColourWeights:
-    """The weights under which the true class is likeliest among those of its own suite."""
+def fit_colour(table: Table, rows: Array) -> tuple[ColourWeights, float]:
+    """The weights and the sharpness under which the true class is likeliest among those of its own suite."""
     everyone = np.broadcast_to(np.arange(len(table.class_groups)), (len(rows), len(table.class_groups)))
     rough = table.texture[rows] + np.nan_to_num(table.costs(START, rows, everyone))
     foreign = 9.0 * (table.class_groups != table.query_groups[rows, None])
@@ -120,7 +120,8 @@ def fit_colour(table: Table, rows: Array) -> ColourWeights:
             + 0.1 * ((logs - start) ** 2).sum()
         )
 
-    return ColourWeights(*np.exp(optimize.minimize(loss, start, method="L-BFGS-B", options={"eps": 1e-3}).x[:-1]))
+    *weights, sharpness = np.exp(optimize.minimize(loss, start, method="L-BFGS-B", options={"eps": 1e-3}).x).tolist()
+    return ColourWeights(*weights), sharpness
 
 
 class Trials(NamedTuple):
@@ -181,7 +182,7 @@ def trials(table: Table, weights: ColourWeights) -> Trials:
     return Trials(*map(np.concatenate, zip(*found, strict=True)))
 
 
-def fit_numbers(searches: Trials) -> Array:
+def fit_numbers(searches: Trials, sharpness: float) -> Array:
     importance = np.where(np.char.endswith(searches.kinds, "grey"), 0.3, 1) * np.where(
         searches.kinds == "half a suite", 2, 1
     )
@@ -190,9 +191,9 @@ def fit_numbers(searches: Trials) -> Array:
         scores = searches.scores(numbers)
         return -np.average(np.log(np.where(searches.right, scores, 1 - scores) + 1e-4), weights=importance)
 
-    # Being nearer, or farther from rivals, may never lower the score.
-    bounds = [(None, 0), (0, None), (0, None), (0, None), (None, None), (None, None), (-1, 1), (-1, 1), (1, 40)]
-    return optimize.minimize(loss, [-12, 3, 5, 3, 0, -2, 0, 0.4, 14], bounds=bounds, options={"ftol": 1e-6}).x
+    # Only the first runner-up is weighed: on photographs the others add nothing.
+    bounds = [(None, 0), (0, None), (0, 0), (0, 0), (None, None), (None, None), (-1, 1.5), (-1, 1.5), (sharpness,) * 2]
+    return optimize.minimize(loss, [-8, 4, 0, 0, 0, 0, 0.3, 0.8, sharpness], bounds=bounds, options={"ftol": 1e-6}).x
 
 
 def _report(title: str, searches: Trials, scores: Array) -> None:
@@ -204,8 +205,8 @@ def _report(title: str, searches: Trials, scores: Array) -> None:
 def fit_evidence(options: Namespace) -> None:
     table = _table(options.suites, options.work)
     rows = np.arange(len(table.truth))
-    searches = trials(table, weights := fit_colour(table, rows))
-    numbers = fit_numbers(searches)
+    weights, sharpness = fit_colour(table, rows)
+    numbers = fit_numbers(trials(table, weights), sharpness)
     print(weights, numbers.round(2))
     parts = {"colour": weights, "weights": numbers[:6], "cohort_shifts": numbers[6:8], "sharpness": numbers[8]}
     amend("score-invariant", {name: np.array(value) for name, value in parts.items()})
@@ -213,9 +214,10 @@ def fit_evidence(options: Namespace) -> None:
     print("Each suite left out of the fit in turn:\n| suite | top-1 |")
     held_out = []
     for group, names in enumerate(GROUPS):
-        others = trials(table, weights := fit_colour(table, rows[table.query_groups != group]))
+        weights, sharpness = fit_colour(table, rows[table.query_groups != group])
+        others = trials(table, weights)
         own = table.query_groups[others.rows] == group
-        held_out.append((*others.where(own), others.where(own).scores(fit_numbers(others.where(~own)))))
+        held_out.append((*others.where(own), others.where(own).scores(fit_numbers(others.where(~own), sharpness))))
         columns = np.flatnonzero(table.class_groups == group)
         for name in names:
             asked = rows[table.suites == name]

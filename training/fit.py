@@ -5,9 +5,11 @@ from evidence import fit_evidence
 from projection import fit_projection
 from score import fit_score
 from selection import fit_selection
+from tilt import fit_tilt
 
 STEPS = {
     "projection": fit_projection,
+    "tilt": fit_tilt,
     "selection": fit_selection,
     "score": fit_score,
     "evidence": fit_evidence,

@@ -14,22 +14,28 @@ from anylight.methods.invariant import Invariant, texture_vectors
 from anylight.methods.network import Network
 from common import amend, kept, ship
 
-MATERIALS, PATTERNS, COHORT = 4000, 400, 1500
+MATERIALS, PATTERNS, COHORT = 3200, 400, 1500
 SPECTRUM_AXES, CELL_AXES = 40, 16
 CELL_FEATURES = 256  # those of the early layers, which see little beyond their cell
 FLOOR = 0.3  # see `Calibration.floor`
 
 
-def _render(options: Namespace) -> Array:
-    """Two photographs of each material, one after the other: uint8 (2 * MATERIALS, rows, columns)."""
-    import torch
+def renders(options: Namespace) -> tuple[Array, Array]:
+    """Two photographs of each material in turn, uint8 (2 * MATERIALS, rows, columns), and their tilts in degrees."""
 
-    from network import patterns, scans
-    from network.photographs import Photographer
+    def render() -> tuple[Array, Array]:
+        import torch
 
-    torch.manual_seed(0)
-    photographer = Photographer(patterns.generate(PATTERNS), scans.read(options.surfaces), 0.25)
-    return np.concatenate([photographer.pairs(16).grey.flatten(0, 1).numpy() for _ in range(MATERIALS // 16)])
+        from network import patterns, scans
+        from network.photographs import Photographer
+
+        torch.manual_seed(0)
+        photographer = Photographer(patterns.generate(PATTERNS), scans.read(options.surfaces), 0.25)
+        pairs = [photographer.pairs(16) for _ in range(MATERIALS // 16)]
+        grey, tilts = (torch.cat([getattr(each, name) for each in pairs]).flatten(0, 1) for name in ("grey", "tilt"))
+        return grey.numpy(), tilts.rad2deg().numpy()
+
+    return kept(options.work / "renders.pickle", render)
 
 
 def discriminants(values: Array, noise: Array, outputs: int, shrink: float) -> Array:
@@ -42,16 +48,12 @@ def discriminants(values: Array, noise: Array, outputs: int, shrink: float) -> A
 
 
 def fit_projection(options: Namespace) -> None:
-    renders, network, rng = (
-        kept(options.work / "renders.pickle", lambda: _render(options)),
-        Network(),
-        np.random.default_rng(0),
-    )
+    network, rng = Network(), np.random.default_rng(0)
     means, statistics, cells = [], [], []
-    for levels in renders:
+    for levels in renders(options)[0]:
         found = network.cells(grey := levels / np.float32(255))
         means.append(found.means(np.ones((1, *found.weights.shape)))[0])
-        statistics.append(spectrum.invariants(grey))
+        statistics.append(spectrum.invariants(spectrum.log_polar(grey)))
         cells.append(rng.choice(found.features.reshape(found.weights.size, -1), 4, replace=False)[:, :CELL_FEATURES])
     vectors = network.head(np.array(means), np.full(len(means), found.weights.size)).vectors
     spectral, local = np.array(statistics), np.sqrt(np.array(cells) + 1e-3)

@@ -81,8 +81,8 @@ def compare(
         light_b=light_b,
         warnings=[
             f"{file.upload.filename}: {text}"
-            for file, query in zip(files, (a, b), strict=True)
-            for text in quality.warnings(query.view, best.verdict == "match")
+            for file, query, other in zip(files, (a, b), (b, a), strict=True)
+            for text in quality.warnings(query.view, best.verdict == "match", quality.sharpness(other.view))
         ],
         texture_score=round(float(best.texture_scores[0]), 4),
         colour_difference=presenting.rounded(best.colour_differences[0]),

@@ -12,7 +12,7 @@ from anylight.catalogue.results import Explanation
 from anylight.catalogue.searching import Searcher
 from anylight.errors import NotFoundError, UnavailableError
 from anylight.imaging.filters import centre, resized, stretched
-from anylight.matching import light, parts
+from anylight.matching import axis, parts
 from anylight.matching.calibration import MATCH, POSSIBLE, calibration_of
 from anylight.matching.colour import ALIKE, ANOTHER_COLOUR
 from anylight.matching.ranking import Candidates, rank
@@ -28,7 +28,7 @@ def _view_in_words(spec: ViewSpec) -> str:
     size = f"at {spec.scale:.0%} of its size"
     if spec.kind == Kind.RELIT:
         return f"the surface relit from tilt {spec.tilt:.0f}° and slant {spec.slant:.0f}°, {size}"
-    return f"the photograph {size}"
+    return f"the photograph {size}" + ", as if blurred" * (spec.kind == Kind.BLURRED)
 
 
 def _summary(texture: float, colour: float | None, gap: float | None, runner_up: str | None) -> str:
@@ -54,8 +54,8 @@ def _shaded(query: Query, method: Invariant, vector: Array, scale: float) -> Arr
 
 
 def _tilt(view: View, default: Invariant) -> float:
-    log_odds = default.describe(view).light if math.isnan(view.spec.tilt) else None
-    return view.spec.tilt if log_odds is None else light.from_network(log_odds).tilt or 0
+    features = default.describe(view).light if math.isnan(view.spec.tilt) else None
+    return view.spec.tilt if features is None else axis.estimate(features).tilt or 0
 
 
 def explain(

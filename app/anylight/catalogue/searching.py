@@ -129,7 +129,8 @@ class Searcher:
         # The best may have been deleted just now.
         verdict = ranking.verdict if ranking and matches and matches[0].sample_id == ranking.sample(0) else "no_match"
         matched = bool(unfiltered and unfiltered.verdict == "match")
-        warnings = list(dict.fromkeys(text for query in queries for text in quality.warnings(query.view, matched)))
+        sharp = float(unfiltered.candidates.metadata["sharpness"][unfiltered.rows[0]]) if unfiltered else 1
+        warnings = list(dict.fromkeys(text for q in queries for text in quality.warnings(q.view, matched, sharp)))
         filtered_out = bool(
             unfiltered
             and unfiltered.scores[0] >= POSSIBLE

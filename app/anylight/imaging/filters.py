@@ -41,6 +41,16 @@ def centre(picture: Array, side: int) -> Array:
     return picture[top : top + side, left : left + side]
 
 
+def box_blurred(picture: Array, down: int, across: int) -> Array:
+    """The mean of (rows, columns, channels) over a box of odd sides."""
+    padded, (rows, columns, _) = (
+        np.pad(picture, [(down // 2,) * 2, (across // 2,) * 2, (0, 0)], "reflect"),
+        picture.shape,
+    )
+    padded = np.asarray(sum(padded[n : n + rows] for n in range(down)))
+    return np.asarray(sum(padded[:, n : n + columns] for n in range(across)) / np.float32(down * across))
+
+
 def stretched(plane: Array) -> Array:
     """From 0 to 1, for looking at, clipping half a percent at each end."""
     step = max(1, min(plane.shape) // 512)

@@ -12,7 +12,7 @@ from anylight.arrays import Array
 from anylight.matching.colour import ColourWeights
 
 Verdict = Literal["match", "ambiguous", "no_match"]
-MATCH = 0.7  # the score from which the best class is a `match`
+MATCH = 0.75  # the score from which the best class is a `match`
 POSSIBLE = 0.25  # and from which it is `ambiguous`; under it, `no_match`
 TWINS = 0.6  # a class with this chance on its own is `ambiguous` too, though look-alikes share out its score
 OTHER = 0.3  # the score from which another part's best class is listed in `others`

@@ -13,18 +13,18 @@ ALIKE, ANOTHER_COLOUR = 5, 15  # on the scale of `colour_difference`
 _CAST, _TINT = np.array([[0.98, -0.2], [0.2, 0.98]], np.float32)
 # The most that a wrong white balance moves chroma each way: a tungsten bulb, and a cheap fluorescent tube.
 _WIDEST_CAST, _WIDEST_TINT = 0.55, 0.3
+_NOISE = 0.0002  # the squared difference of mean chroma that means nothing
+_CAST_COST = 1.0  # of assuming a wrong white balance
 _TO_XYZ = np.array([[0.4339, 0.3762, 0.1899], [0.2126, 0.7152, 0.0722], [0.0178, 0.1095, 0.8728]])  # white at 1, 1, 1
 _FROM_CHROMA = np.linalg.pinv(OPPONENTS)
 
 
 class ColourWeights(NamedTuple):
-    """Fitted by training/score.py."""
+    """Fitted by training/evidence.py."""
 
     mean: float  # how much a difference of mean colour counts
     variation: float  # and one of how colours vary within the picture
-    tolerance: float  # the squared difference of mean chroma that is noise
     paling: float  # how much paler a colour gets as it gets lighter, through gloss and tone curves
-    cast: float  # the cost of assuming a wrong white balance
 
 
 def _chromas(query: Array, views: Array, paling: float) -> tuple[Array, Array]:
@@ -41,10 +41,10 @@ def colour_cost(query: Array, views: Array, weights: ColourWeights) -> Array:
     norm, paler, own_cast = (own * own).sum(axis=1) + 0.015, (gap * own).sum(axis=1), own @ _CAST
     hue = (gap * gap).sum(axis=1) - paler**2 / norm + 0.002 * (query[..., LIGHTNESS] - views[:, LIGHTNESS]) ** 2
     balanced = hue - (gap @ _CAST - paler * own_cast / norm) ** 2 / (1.03 - own_cast**2 / norm)
-    plain, recast = (np.log1p(np.maximum(each, 0) / weights.tolerance) for each in (hue, balanced))
+    plain, recast = (np.log1p(np.maximum(each, 0) / _NOISE) for each in (hue, balanced))
     a, b = query[..., VARIATION], views[:, VARIATION]
     variation = ((a - b) ** 2).sum(axis=1) / ((a * a + b * b).sum(axis=1) + 0.0002)
-    mean = np.minimum(plain, recast + weights.cast)
+    mean = np.minimum(plain, recast + _CAST_COST)
     return np.asarray(weights.mean * mean + weights.variation * np.log1p(variation / 0.1))
 
 

@@ -2,12 +2,9 @@
 
 import math
 
-import numpy as np
-
-from anylight.arrays import Array
 from anylight.imaging.colour import to_grey, to_linear
 from anylight.imaging.picture import Picture
-from anylight.matching import side
+from anylight.matching import axis, side
 from anylight.matching.estimate import Estimate
 from anylight.matching.ranking import Ranking
 from anylight.matching.references import Overlap, ReferenceImages
@@ -20,29 +17,10 @@ from anylight.surface.render import from_distance
 UNKNOWN = Estimate(None, 0)
 
 
-def from_network(log_odds: Array) -> Estimate:
-    """The light's axis, from the log odds of tilts at even steps round the circle.
-
-    The network's guess at the side is hardly better than a coin, so it is dropped. The confidence is the chance of
-    being right to 15°, scaled so that a blind guess has 0.
-    """
-    chances = np.exp(log_odds - log_odds.max()).reshape(2, -1).sum(axis=0)
-    step = 180 / len(chances)
-    axes, chances = np.arange(len(chances)) * step, chances / chances.sum()
-    tilt = axes[np.convolve(np.tile(chances, 3), np.ones(5), "same")[len(axes) : -len(axes)].argmax()]
-    for _ in range(2):
-        apart = (axes - tilt + 90) % 180 - 90
-        near = np.clip((30 - np.abs(apart)) / step + 0.5, 0, 1) * chances
-        tilt += near @ apart / near.sum()
-    within = np.clip((15 - np.abs((axes - tilt + 90) % 180 - 90)) / step + 0.5, 0, 1) @ chances
-    confidence = max(0.0, (float(within) - 1 / 6) * 6 / 5)
-    return Estimate(float(tilt % 180) if confidence > 0.04 else None, confidence)
-
-
 def from_method(region: QueryRegion, ranking: Ranking | None) -> Estimate:
     """What the method itself says: from the query alone, or from the stored vector that it met."""
     if region.description.light is not None:
-        return from_network(region.description.light)
+        return axis.estimate(region.description.light)
     met = ranking.candidates.metadata[ranking.rows[0]] if ranking else None
     if not ranking or met is None or math.isnan(tilt := float(met["query_tilt"])):
         return UNKNOWN

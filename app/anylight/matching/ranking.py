@@ -15,6 +15,7 @@ from anylight.methods.metadata import Entry
 
 SPREAD_POWER = 0.25  # a view that the network is unsure of is allowed to lie a little farther
 SCALE_SLACK, SCALE_COST = 0.25, 1.0  # octaves of true scale that are free, and log distance for each one beyond
+OTHER_SCALE_COST = 0.04  # log distance, for a query's vectors beside those at its working size
 GREY_COST = 0.45  # the most that a grey sample is charged for colour
 
 
@@ -126,7 +127,7 @@ def _log_distances(
     pairs *= (
         calibration.view_count_penalty(candidates.view_counts) / metadata["spread"].astype(np.float32) ** SPREAD_POWER
     )
-    pairs = np.log(pairs + calibration.floor)
+    pairs = np.log(pairs + calibration.floor) + OTHER_SCALE_COST * (region.scales != region.scales[0])[:, None]
     if not np.isnan(region.mm_per_pixel):
         octaves = np.abs(np.log2(region.mm_per_pixel / region.scales[:, None] / metadata["mm_per_pixel"]))
         pairs += SCALE_COST * np.fmax(octaves - SCALE_SLACK, 0)

@@ -14,7 +14,7 @@ from anylight.imaging.signature import NO_COLOUR
 from anylight.methods.views import Kind, View
 
 # Goes up with every release that changes any stored vector, be it by decoding, views, a method or its view metadata.
-# A process leaves the vectors of later revisions alone. tests/test_versions.py fails when it has been forgotten.
+# A process leaves the vectors of later revisions alone. tests/test_upgrades.py fails when it has been forgotten.
 REVISION = 2
 
 
@@ -25,7 +25,7 @@ class Description(NamedTuple):
     tilts: Array  # (count,): the tilt of a query that matches each vector, in degrees; NaN if that tells nothing
     colour: Array = NO_COLOUR  # see `imaging.signature`
     spread: float = 1  # how far this view's vectors usually lie from other pictures of its material, about 1
-    light: Array | None = None  # log odds of each tilt, at even steps round the circle
+    light: Array | None = None  # tilt features: the log-polar spectrum, and a last row of the network's guesses
 
 
 class QueryRegion(NamedTuple):

@@ -14,7 +14,7 @@ from anylight.imaging.filters import cut
 from anylight.imaging.picture import Picture
 from anylight.imaging.regions import largest_box
 from anylight.imaging.signature import CHROMA, signature
-from anylight.methods import segments, spectrum
+from anylight.methods import quality, segments, spectrum
 from anylight.methods.contract import Description, Method, Part, QueryRegion
 from anylight.methods.network import CELL, FILES, Cells, Network
 from anylight.methods.query import close_view, tile_view, view_of
@@ -24,6 +24,10 @@ SPECTRUM_WEIGHT = 0.45  # the length of the spectrum's block beside the network'
 MOST_PARTS = 4
 DISTINCT = 0.55  # parts whose vectors lie nearer than this squared distance show one material
 CLOSE_WEIGHT = 0.6  # of the close view of a fine texture, beside the whole
+# A cell's chroma counts in full, and its lightness, which shading changes too, far less.
+_CELL_COLOUR = (30 * (np.eye(3) - 0.85 / 3)).astype(np.float32)
+_APART = (np.arange(72)[:, None] * 5 - np.arange(spectrum.DIRECTIONS) * 180 / spectrum.DIRECTIONS + 90) % 180 - 90
+_TO_DIRECTIONS = np.maximum(1 - np.abs(_APART) / 7.5, 0) / np.maximum(1 - np.abs(_APART) / 7.5, 0).sum(axis=0)
 
 
 class _Area(NamedTuple):
@@ -45,11 +49,17 @@ def texture_vectors(network: Array, invariants: Array, projection: Mapping[str, 
     return _unit(np.hstack([network @ projection["network"], SPECTRUM_WEIGHT * spectral]))
 
 
-def _colour_vectors(signatures: Array) -> Array:
+def colour_vectors(signatures: Array) -> Array:
     """Mean chroma as five numbers of one length, so that a query with zeros there is equally far from all colours."""
     angles = signatures[:, CHROMA] * np.array([5, 7])
     coloured = np.nan_to_num(np.hstack([np.cos(angles), np.sin(angles)])) / math.sqrt(2)
     return np.asarray(0.5 * np.hstack([coloured, np.isnan(angles[:, :1])]))
+
+
+def _axis_guesses(log_odds: Array) -> Array:
+    """From the network's 72 tilts to the log chances of the spectrum's directions: (views, DIRECTIONS)."""
+    chances = np.exp(log_odds - log_odds.max(axis=1, keepdims=True)) @ _TO_DIRECTIONS
+    return np.asarray(np.log(chances / chances.sum(axis=1, keepdims=True) + 1e-3), np.float32)
 
 
 class Invariant(Method):
@@ -71,13 +81,15 @@ class Invariant(Method):
     def _describe(self, areas: Sequence[_Area]) -> list[Description]:
         means = np.concatenate([area.cells.means(area.mask[None]) for area in areas])
         outputs = self.network.head(means, np.array([area.mask.sum() for area in areas]))
-        invariants = np.array([spectrum.invariants(cut(area.view.grey, area.box)) for area in areas], np.float32)
+        spectra = [spectrum.log_polar(cut(area.view.grey, area.box)) for area in areas]
+        invariants = np.array([spectrum.invariants(each) for each in spectra], np.float32)
         colours = np.array([signature(cut(area.view.pixels, area.box)) for area in areas])
         texture = texture_vectors(outputs.vectors, invariants, self.projection)
-        vectors = np.hstack([texture, _colour_vectors(colours)], dtype=np.float32)
+        vectors = np.hstack([texture, colour_vectors(colours)], dtype=np.float32)
+        lights = np.concatenate([spectra, _axis_guesses(outputs.lights)[:, None]], axis=1)
         return [
             Description(vector[None], np.full(1, np.nan), colour, float(spread), light)
-            for vector, colour, spread, light in zip(vectors, colours, outputs.spreads, outputs.lights, strict=True)
+            for vector, colour, spread, light in zip(vectors, colours, outputs.spreads, lights, strict=True)
         ]
 
     def describe(self, view: View) -> Description:
@@ -91,12 +103,13 @@ class Invariant(Method):
         masks = self._masks(whole)
         areas = [whole, *(self._part_area(picture, whole, mask) for mask in masks)]
         regions = [QueryRegion.of(area.view, each) for area, each in zip(areas, self._describe(areas), strict=True)]
-        parts = [Part(self._other_scales(picture, view, regions[0], every_scale))]
-        for region, mask in zip(regions[1:], masks, strict=True):
+        parts = [Part(self._other_scales(picture, view, regions[0], every_scale, bool(masks)))]
+        for region, area, mask in zip(regions[1:], areas[1:], masks, strict=True):
             down, across = (np.flatnonzero(mask.any(axis=axis)).tolist() for axis in (1, 0))
             bounds = Box(across[0], down[0], across[-1] + 1 - across[0], down[-1] + 1 - down[0])
             box = whole.view.spec.box.inner(bounds.scaled(1 / mask.shape[1], 1 / len(mask)))
-            parts.append(Part([region._replace(box=box)], segments.prominence(mask)))
+            prominence = 0 if segments.is_label(cut(area.view.grey, area.box)) else segments.prominence(mask)
+            parts.append(Part([region._replace(box=box)], prominence))
         return parts
 
     def _masks(self, whole: _Area) -> list[Array]:
@@ -133,21 +146,31 @@ class Invariant(Method):
         inner = inner.part(inner.width - margin, inner.height - margin)
         return self._pass(view_of(picture, inner, max(spec.scale, min(picture.resolution, WORKING_SIDE / side))))
 
-    def _other_scales(self, picture: Picture, view: View, whole: QueryRegion, every_scale: bool) -> list[QueryRegion]:
-        """Add to the whole picture what it lacks at the working size: one tile of a repeat, or a fine weave."""
-        others = [tile] if (tile := tile_view(picture, view)) else []
-        if every_scale:
-            scales = view.spec.scale * 2.0 ** np.array([-2, -1, 1, 2, 3, 4])
-            usable = scales[(scales <= picture.resolution) & (scales * picture.region.short >= 2 * CELL)]
-            others += [view_of(picture, picture.region, scale, WORKING_SIDE) for scale in usable]
-        if others:
-            vectors = np.concatenate([each.vectors for each in (whole.description, *self.describe_all(others))])
-            description = whole.description._replace(vectors=vectors, tilts=np.full(len(vectors), np.nan))
-            return [whole._replace(description=description, scales=np.r_[whole.scales, [v.spec.scale for v in others]])]
-        if close := close_view(picture, view):
-            description = self.describe(close)._replace(colour=whole.description.colour)
-            return [whole, QueryRegion.of(close, description)._replace(weight=CLOSE_WEIGHT)]
-        return [whole]
+    def _other_scales(
+        self, picture: Picture, view: View, whole: QueryRegion, every_scale: bool, has_parts: bool
+    ) -> list[QueryRegion]:
+        """Add what the working size lacks: one tile of a repeat, a fine weave, or coarse detail."""
+        octaves: list[float] = [-2, -1, 1, 2, 3, 4] if every_scale else []
+        if not (every_scale or has_parts) and (
+            picture.resolution > 1.5 * view.spec.scale or quality.lacks_detail(view)
+        ):
+            octaves = [-0.85]
+        scales = [view.spec.scale * 2**octave for octave in octaves]
+        usable = [s for s in scales if s <= picture.resolution and s * picture.region.short >= 4 * CELL]
+        others = [view_of(picture, picture.region, scale, WORKING_SIDE) for scale in usable]
+        others += [tile] if (tile := tile_view(picture, view)) else []
+        close = None if tile or every_scale or has_parts else close_view(picture, view)
+        if not (others or close):
+            return [whole]
+        found = self.describe_all([*others, *[close] * bool(close)])  # type: ignore[list-item]
+        vectors = np.concatenate([each.vectors for each in (whole.description, *found[: len(others)])])
+        description = whole.description._replace(vectors=vectors, tilts=np.full(len(vectors), np.nan))
+        regions = [whole._replace(description=description, scales=np.r_[whole.scales, [v.spec.scale for v in others]])]
+        if close:
+            regions.append(
+                QueryRegion.of(close, found[-1]._replace(colour=description.colour))._replace(weight=CLOSE_WEIGHT)
+            )
+        return regions
 
     def likeness_map(self, view: View, vector: Array) -> tuple[Box, Array]:
         """Where a view resembles a stored vector: the part that is mapped, and each cell's squared distance."""
@@ -157,7 +180,3 @@ class Invariant(Method):
         local = self.network.head(area.cells.means(masks), masks.sum(axis=(1, 2))).vectors @ self.projection["network"]
         cosines = _unit(local) @ _unit(vector[: local.shape[1]])
         return area.view.spec.box, (2 - 2 * cosines).reshape(area.mask.shape)
-
-
-# Chroma counts in full, and lightness, which shading changes too, far less.
-_CELL_COLOUR = (30 * (np.eye(3) - 0.85 / 3)).astype(np.float32)

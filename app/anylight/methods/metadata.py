@@ -8,6 +8,7 @@ import numpy as np
 
 from anylight.arrays import Array
 from anylight.imaging.signature import NO_COLOUR
+from anylight.methods import quality
 from anylight.methods.contract import Description, Method, QueryRegion
 from anylight.methods.views import ViewSource, ViewSpec
 
@@ -16,6 +17,9 @@ VIEW_METADATA = np.dtype(
         ("kind", "u1"),
         ("photo", "u1"),
         *((name, "<f4") for name in ("left", "top", "width", "height", "scale", "tilt", "slant")),
+        ("blur_down", "u1"),
+        ("blur_across", "u1"),
+        ("sharpness", "<f2"),  # of the sample's photograph: see `quality.sharpness`
         ("query_tilt", "<f4"),  # of a query that matches this vector
         ("spread", "<f2"),
         ("mm_per_pixel", "<f4"),  # of the view; NaN if the sample's scale is not known
@@ -36,14 +40,19 @@ class Entry(NamedTuple):
     metadata: Array  # (rows,) of `VIEW_METADATA`
 
     @classmethod
-    def of(cls, described: Sequence[tuple[ViewSpec, Description]], mm_per_pixel: float | None = None) -> "Entry":
+    def of(
+        cls,
+        described: Sequence[tuple[ViewSpec, Description]],
+        mm_per_pixel: float | None = None,
+        sharpness: float = math.nan,
+    ) -> "Entry":
         photo, whole = described[0]
         rows = []
         for spec, found in described:
             # Views of much the same area share the photograph's colour: each chance to differ would favour impostors.
             colour = whole.colour if spec.width * spec.height > photo.width * photo.height / 4 else found.colour
             more = {"spread": found.spread, "mm_per_pixel": (mm_per_pixel or math.nan) / spec.scale, "colour": colour}
-            rows += [spec._asdict() | more | {"query_tilt": tilt} for tilt in found.tilts]
+            rows += [spec._asdict() | more | {"query_tilt": tilt, "sharpness": sharpness} for tilt in found.tilts]
         metadata = np.array([tuple(row[name] for name in VIEW_METADATA.names or ()) for row in rows], VIEW_METADATA)
         return cls(np.concatenate([found.vectors for _, found in described]), metadata)
 
@@ -70,16 +79,21 @@ def describe_sample(
     methods = list(methods)
     specs = [spec for spec in source.specs() if any(spec.kind in method.kinds for method in methods)]
 
-    def describe(batch: Sequence[ViewSpec]) -> dict[tuple[Method, int], Description]:
-        views, found = [source.view(spec) for spec in batch], dict[tuple[Method, int], Description]()
+    def describe(batch: Sequence[int]) -> tuple[dict[tuple[Method, int], Description], float]:
+        views, found = {n: source.view(specs[n]) for n in batch}, dict[tuple[Method, int], Description]()
         for method in methods:
-            if own := [view for view in views if view.spec.kind in method.kinds]:
-                found |= zip([(method, id(view.spec)) for view in own], method.describe_all(own), strict=True)
-        return found
+            if own := [n for n in batch if specs[n].kind in method.kinds]:
+                found |= zip([(method, n) for n in own], method.describe_all([views[n] for n in own]), strict=True)
+        return found, quality.sharpness(views[0]) if 0 in views else math.nan
 
     count = max(2, len(specs) // 8 * 2)
-    found = {k: v for each in spread_out(describe, [specs[n::count] for n in range(count)]) for k, v in each.items()}
+    batches = spread_out(describe, [range(first, len(specs), count) for first in range(count)])
+    found = {key: each for batch, _ in batches for key, each in batch.items()}
     return {
-        method: Entry.of([(spec, found[method, id(spec)]) for spec in specs if spec.kind in method.kinds], mm_per_pixel)
+        method: Entry.of(
+            [(spec, found[method, n]) for n, spec in enumerate(specs) if (method, n) in found],
+            mm_per_pixel,
+            batches[0][1],
+        )
         for method in methods
     }

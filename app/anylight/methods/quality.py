@@ -2,20 +2,45 @@
 
 import numpy as np
 
+from anylight.arrays import Array
 from anylight.imaging.filters import centre
 from anylight.methods.views import View
 
+SOFT = 0.36  # the sharpness under which a picture's finest detail is not to be trusted
+BLOCKY = 1.25  # and the strength of JPEG's block edges, beside other edges, over which it is not
 
-def warnings(view: View, matched: bool) -> list[str]:
-    """Faults that are likely to have cost the answer. Where the query `matched`, only gross ones are named."""
+
+def _steps(view: View) -> list[tuple[Array, float]]:
+    """Down and across the middle: the mean step between neighbours at each position, and over four pixels."""
+    grey = view.grey[len(view.grey) // 32 * 8 :, view.grey.shape[1] // 32 * 8 :][:129, :129]
+    return [
+        (np.abs(g[1:] - g[:-1]).mean(axis=1), np.abs(g[4:] - g[:-4]).mean() + 1e-6) for g in (grey[:, ::3], grey[::3].T)
+    ]
+
+
+def sharpness(view: View) -> float:
+    """Steps between neighbours over steps across four pixels, the weaker way: 0.25 if blurred, 1 for noise."""
+    return min(float(near.mean() / far) for near, far in _steps(view))
+
+
+def lacks_detail(view: View) -> bool:
+    """Whether it is blurred, shaken or heavily compressed."""
+    steps = _steps(view)
+    blocky = view.spec.scale == 1 and all(near[7::8].mean() > BLOCKY * near.mean() for near, _ in steps)
+    return blocky or any(near.mean() < SOFT * far for near, far in steps)
+
+
+def warnings(view: View, matched: bool, expected: float = 1) -> list[str]:
+    """Faults that are likely to have cost the answer. Where the query `matched`, only gross ones are named.
+
+    `expected` is the sharpness of the nearest sample, since some materials are soft in any photograph.
+    """
     grey, found = centre(view.grey, 128), []
     if grey.mean() < (0.045 if matched else 0.07):
         found.append("The picture is very dark. Add light or expose for longer.")
     if (grey > 0.99).mean() > (0.6 if matched else 0.3):
         found.append("Much of the picture is burnt out. Use less light or a shorter exposure.")
-    # In a sharp picture, neighbouring pixels differ by a good part of what those four apart do: blur leaves a quarter.
-    near, far = (sum(np.abs(g[step:, ::2] - g[:-step, ::2]).mean() for g in (grey, grey.T)) for step in (1, 4))
-    if near < (0.275 if matched else 0.29) * far:
+    if sharpness(view) < min(0.28 if matched else 0.33, 0.85 * expected):
         found.append("The picture looks blurred. Focus on the surface and hold the camera still.")
     if min(view.grey.shape) < 96 and not matched:
         found.append("The picture is small. One of 200 pixels or more each way gives surer answers.")

@@ -7,7 +7,10 @@ import numpy as np
 from anylight.arrays import Array
 
 SMALLEST = 3  # cells along a part's side
-STANDS_OUT = 0.2  # the share of the cells' variance that a split must explain
+STANDS_OUT, STANDS_OUT_AGAIN = (
+    0.18,
+    0.4,
+)  # the share of the cells' variance that a first split must explain, and a later one
 
 
 @cache
@@ -50,11 +53,17 @@ def _outline(values: Array, part: Array, mask: Array) -> Array:
 
 def split(values: Array, mask: Array) -> Array | None:
     """The part of `mask` that stands out in `values`, (rows, columns, features); None if none does."""
-    if min(mask.shape) < 2 * SMALLEST or mask.sum() < 4 * SMALLEST**2:
+    # Cells beside an earlier split see both of its sides, and would stand out as a halo.
+    core = mask if mask.all() else _neighbourhood(_neighbourhood(mask)) > 0.99
+    if min(mask.shape) < 2 * SMALLEST or core.sum() < 4 * SMALLEST**2:
         return None
-    centred = (values - values[mask].mean(axis=0)) * mask[..., None]
-    part, explained = _best_rectangle(centred, mask)
-    return _outline(values, part, mask) if explained > STANDS_OUT * (centred**2).sum() else None
+    centred = (values - values[core].mean(axis=0)) * core[..., None]
+    part, explained = _best_rectangle(centred, core)
+    if explained <= (STANDS_OUT if core is mask else STANDS_OUT_AGAIN) * (centred**2).sum():
+        return None
+    part = _outline(values, part, core)
+    inside, outside = (_neighbourhood(_neighbourhood(each)) for each in (part, core & ~part))
+    return np.asarray(part | (mask & ~core & (inside > outside)))
 
 
 def interior(mask: Array) -> Array:
@@ -63,10 +72,15 @@ def interior(mask: Array) -> Array:
     return inner if inner.sum() >= max(SMALLEST**2, mask.sum() / 4) else mask
 
 
+def is_label(grey: Array) -> bool:
+    """Whether a picture is mostly flat with a few sharp edges, as a label or a ruler is and a texture is not."""
+    steps = np.abs(np.diff(grey[::2]))
+    return bool(np.median(steps) < 0.2 * steps.mean())
+
+
 def prominence(mask: Array) -> float:
-    """How likely a part is to be the subject, from 0 to 1: that is large, central and clear of the frame's edge."""
-    rim = np.concatenate([mask[0], mask[-1], mask[:, 0], mask[:, -1]]).mean()
+    """How likely a part is to be the subject, from 0 to 1: that is not small, and does not run across the frame."""
+    spans = sum(bool(side[0].any() and side[-1].any()) for side in (mask, mask.T))
     down, across = (1 - np.abs(np.linspace(-1, 1, length)) for length in mask.shape)
     central = down @ mask @ across / (down.sum() * across.sum())
-    enclosed = np.clip(1.5 - rim / max(mask.mean(), 0.3), 0, 1)
-    return float(min(mask.mean() / 0.2, 1) * (0.6 * enclosed + 0.4 * central))
+    return float(min(mask.mean() / 0.18, 1) ** 2 * (0.8, 0.35, 0.1)[spans] + 0.2 * central)

@@ -61,15 +61,18 @@ def polar(spectrum: Array) -> Array:
     return np.asarray(_bins(len(spectrum)) @ spectrum.ravel()).reshape(RINGS, DIRECTIONS)
 
 
-def invariants(grey: Array) -> Array:
-    """142 statistics of a picture's log-polar spectrum that do not change when it is turned."""
-    density = polar(power(normalise_illumination(grey))) + _FLOOR
-    logs = np.log(density)
+def log_polar(grey: Array) -> Array:
+    """The log of `polar`, for an sRGB picture under any illumination."""
+    return np.asarray(np.log(polar(power(normalise_illumination(grey))) + _FLOOR))
+
+
+def invariants(logs: Array) -> Array:
+    """142 statistics of a `log_polar` spectrum that do not change when its picture is turned."""
     harmonics, ordered = logs @ _HARMONICS, np.sort(logs, axis=1)
     return np.concatenate(
         [
             logs.mean(axis=1),
-            np.log(density.mean(axis=1)),
+            np.log(np.exp(logs).mean(axis=1)),
             ordered[:, [0, DIRECTIONS // 2, -1]].ravel(),
             np.sqrt(np.abs(harmonics)).ravel(),
             2 * (harmonics[1:, :2] * harmonics[:-1, :2].conj()).real.ravel(),  # whether neighbouring rings line up

@@ -14,6 +14,7 @@ import numpy as np
 from anylight.arrays import Array
 from anylight.imaging.box import MIN_SIDE, Box
 from anylight.imaging.colour import to_grey, to_srgb
+from anylight.imaging.filters import box_blurred
 from anylight.imaging.picture import Picture
 from anylight.surface.lights import Light
 from anylight.surface.render import from_distance, render
@@ -26,6 +27,7 @@ VIRTUAL = [Light(tilt, 55) for tilt in (10, 100, 190, 280)]  # the second paper'
 OTHER_LIGHTS = [
     Light(tilt, slant) for tilt, slant in zip((55, 145, 235, 325) * 2, (28, 70, 70, 28, 70, 28, 28, 70), strict=True)
 ]
+BLURS = [(5, 5), (7, 1), (1, 7)]
 CORNERS = [(0.0, 0.0), (1.0, 1.0), (1.0, 0.0), (0.0, 1.0)]
 
 
@@ -33,6 +35,7 @@ class Kind(IntEnum):
     PHOTO = 0  # a photograph at the working size, or at its own
     ZOOM = 1  # part of one at another scale
     RELIT = 2  # a render of the recovered surface
+    BLURRED = 3  # part of a photograph as if out of focus, or shaken
 
 
 class ViewSpec(NamedTuple):
@@ -47,6 +50,8 @@ class ViewSpec(NamedTuple):
     photo: int = 0
     tilt: float = math.nan
     slant: float = math.nan
+    blur_down: float = 0  # the width of a box blur, in view pixels
+    blur_across: float = 0
 
     @property
     def box(self) -> Box:
@@ -68,15 +73,18 @@ class View:
         return np.array([self.spec.tilt])
 
     def in_steps_of(self, step: int) -> "View":
-        """Its middle, with sides that are multiples of `step`. A side of under two steps is made up by mirroring."""
+        """Most of it, with sides that are multiples of `step`. A side of under two steps is made up by mirroring."""
         shape = self.grey.shape
         rows, columns = (max(2, extent // step) * step for extent in shape)
         if (rows, columns) == shape:
             return self
-        pixels = self.pixels[max(0, shape[0] - rows) // 2 :, max(0, shape[1] - columns) // 2 :][:rows, :columns]
+        # The network learnt to ignore JPEG's blocks where they lie on its own grid.
+        top, left = (max(0, own - new) // 16 * 8 for own, new in zip(shape, (rows, columns), strict=True))
+        pixels = self.pixels[top : top + rows, left : left + columns]
         if pixels.shape[:2] != (rows, columns):
             pixels = np.pad(pixels, [(0, rows - len(pixels)), (0, columns - pixels.shape[1]), (0, 0)], "symmetric")
-        box = self.spec.box.part(self.spec.width * columns / shape[1], self.spec.height * rows / shape[0])
+        kept = Box(left, top, min(columns, shape[1]), min(rows, shape[0])).scaled(1 / shape[1], 1 / shape[0])
+        box = self.spec.box.inner(kept)
         return View(self.spec._replace(**box._asdict()), pixels)
 
 
@@ -124,7 +132,7 @@ class ViewSource:
                 photo, kind = n % len(self.photos), Kind.PHOTO if own else Kind.ZOOM
                 specs.append(
                     _spec(
-                        kind, region, scale, 224 if scale <= native * 1.01 else 176, photo=photo, **self._light(photo)
+                        kind, region, scale, 224 if scale <= native * 1.01 else 160, photo=photo, **self._light(photo)
                     )
                 )
         if self.recovery:
@@ -132,7 +140,8 @@ class ViewSource:
         for scale in working * np.array([2, 3.2]):
             if scale <= native * 1.1:  # a crop may come from anywhere
                 specs += [_spec(Kind.ZOOM, region, scale, 160, 0.15 + 0.7 * np.array(at)) for at in CORNERS]
-        return specs
+        blurred = _spec(Kind.BLURRED, region, working, 160)
+        return specs + [blurred._replace(blur_down=down, blur_across=across) for down, across in BLURS]
 
     def _light(self, photo: int) -> dict[str, Any]:
         return self.lights[photo]._asdict() if self.lights else {}
@@ -150,7 +159,8 @@ class ViewSource:
     def view(self, spec: ViewSpec) -> View:
         if spec.kind == Kind.RELIT:
             return self._rendered(spec)
-        return View(spec, self.photos[int(spec.photo)].window(spec.box, spec.scale))
+        pixels = self.photos[int(spec.photo)].window(spec.box, spec.scale)
+        return View(spec, box_blurred(pixels, int(spec.blur_down), int(spec.blur_across)) if spec.blur_down else pixels)
 
     def _rendered(self, spec: ViewSpec) -> View:
         assert self.recovery
