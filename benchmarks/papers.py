@@ -1,20 +1,25 @@
 """The papers' protocols and the photometric figures of docs/papers.md: python benchmarks/papers.py DATA [PARTS]"""
 
+from itertools import permutations
+
 import numpy as np
+from scipy import ndimage
 
 import suites
 from anylight import Settings
+from anylight.catalogue.sets import set_files
 from anylight.evaluation import selection
 from anylight.evaluation.run import ask, filled, in_threads
 from anylight.evaluation.selection import QUERY_LIGHTS, RIG, crops, four_way, texture_features
 from anylight.evaluation.suite import Suite, read_suite
-from anylight.imaging.colour import to_grey, to_linear, to_srgb
+from anylight.imaging.colour import encode, to_grey, to_linear, to_srgb
 from anylight.methods import cooccurrence, reciprocal
 from anylight.methods.baselines import BASELINES
 from anylight.methods.views import VIRTUAL
 from anylight.surface.camera import read_surface, studio
 from anylight.surface.lights import Light, angle_between
-from anylight.surface.render import Surface, from_distance
+from anylight.surface.render import Surface, from_distance, render
+from anylight.surface.roughness import roughness
 from anylight.surface.stereo import recover
 from measuring import arguments, line, percent
 from suites import shot
@@ -152,6 +157,45 @@ def normals():
     print(f"Mean normal error: {ours:.2f}°; plain least squares {plain:.2f}°")
 
 
+def heights():
+    """A flat matt finish with an Sq of one pixel, as 8-bit files: under distant lamps, and near ones with cards."""
+    rng, lights = np.random.default_rng(0), [Light(tilt, 45) for tilt in (0, 90, 180, 270)]
+
+    def file(light):
+        return encode(to_srgb(light + 0.002 * rng.standard_normal(light.shape, np.float32)))
+
+    line("size", "lamps", "correlation", "Sq", "memory, MB")
+    for shape in ((500, 600), (2048, 2448), (4000, 4000)):
+        height = ndimage.gaussian_filter(rng.standard_normal(shape, np.float32), 3)
+        truth = Surface.from_height(height / height.std(), np.full((*shape, 1), 0.5, np.float32))
+        down, right = np.indices(shape, np.float32) / shape[1] - 0.5
+        near = [
+            0.7 * (2.25 / ((right - x) ** 2 + (down + y) ** 2 + z**2)) ** 1.5
+            for x, y, z in (1.5 * light.vector for light in lights)
+        ]
+        for name, fields in (("distant", [1] * 4), ("near, with cards", near)):
+            images = [file(render(truth, light)[..., 0] * field) for light, field in zip(lights, fields, strict=True)]
+            cards = [file(0.5 * field) for field in near] if fields is near else []
+            files = set_files(images, *zip(*lights, strict=True), None, None, None, SETTINGS, cards)[0]
+            files = files._replace(model_side=max(shape))
+            found = files.read().source.recovery.surface.height
+            alike = np.corrcoef(found.ravel(), height.ravel())[0, 1]
+            line(f"{shape[1]} by {shape[0]}", name, f"{alike:.3f}", roughness(found).sq, files.memory() >> 20)
+
+
+def order():
+    """Each `rti` set with its lights in every wrong order, but for the half turn that cannot be seen."""
+    suite = read_suite(options.data / "suites" / "rti.csv")
+    for label in dict.fromkeys(each.label for each in suite.having("set")):
+        shots, refused = sorted(suite.having("set", label), key=lambda each: each.tilt), []
+        for turn in permutations(range(4)):
+            if turn != (2, 3, 0, 1):
+                angles = [shots[n].tilt for n in turn], [shots[n].slant for n in turn]
+                files = set_files([each.file for each in shots], *angles, None, "srgb", None, SETTINGS)[0]
+                refused.append(files.read().better_lights is not None)
+        line(label, f"right order refused: {refused[0]}", f"{sum(refused[1:])} of {len(refused) - 1} wrong ones")
+
+
 def rti():
     def cropped(image, rng):
         left, top = (rng.integers(extent - 132) for extent in image.size)
@@ -170,7 +214,9 @@ def rti():
             print(f"  median tilt error {np.median(errors):.1f}°, median slant error {np.median(slants):.1f}°")
 
 
-PARTS = {part.__name__: part for part in (filtering, virtual, virtual_invariant, elsewhere, normals, rti)}
+PARTS = {
+    part.__name__: part for part in (filtering, virtual, virtual_invariant, elsewhere, normals, heights, order, rti)
+}
 
 if __name__ == "__main__":
     options = arguments(__doc__, PARTS)
