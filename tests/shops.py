@@ -7,7 +7,9 @@ from pathlib import Path
 from xml.sax.saxutils import escape
 
 import numpy as np
+import pytest
 
+from anylight.catalogue import adding
 from anylight.exchange.sync import sync
 from anylight.imaging.colour import encode
 from anylight.imaging.upload import Upload
@@ -28,6 +30,22 @@ def picture(kind, tilt=30):
 
 def small_set(kind):
     return photometric(kind, part=SMALL)
+
+
+_derived = {}
+
+
+@pytest.fixture(autouse=True)
+def describing_once(monkeypatch):
+    """The same few pictures are added again and again, and describing them is nearly all of the cost."""
+
+    def remembering(files, methods, *rest, derive=adding.derive, **options):
+        digests = [upload.digest() for upload in files.uploads]
+        key = repr((digests, files.capture, files.pick_encoding, [method.stored_version for method in methods]))
+        found = _derived[key] = _derived.get(key) or derive(files, methods, *rest, **options)
+        return found._replace(entries=dict(zip(methods, found.entries.values(), strict=True)))
+
+    monkeypatch.setattr(adding, "derive", remembering)
 
 
 def write_swatches(folder=Path()):

@@ -10,7 +10,7 @@ import tifffile
 
 from anylight.cli.arguments import BASELINES
 from anylight.methods import baselines
-from shops import small_set, swatch, write_csv, write_swatches
+from shops import describing_once, small_set, swatch, write_csv, write_swatches  # noqa: F401
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ import pytest
 
 from anylight import Catalogue
 from anylight.exchange.sync import sync
-from shops import contents, picture, small_set, stock, write_csv, write_swatches, write_xlsx
+from shops import contents, describing_once, picture, small_set, stock, write_csv, write_swatches, write_xlsx  # noqa: F401
 
 
 def stored(folder="data"):
@@ -41,6 +41,7 @@ def test_an_export_rebuilds_the_same_catalogue(cli, tmp_path, settings):
 def test_two_keys_may_share_a_picture_and_a_label(cli, write, request):
     write_swatches()
     rows = [("00123", "Linen", "weave.png"), ("00124", "Linen", "weave.png, ribs.png")]
+    rows += [("00124", "LINEN.", "ribs.png")]
     sheet = write(f"a.{request.node.callspec.id}", ("SKU", "Name", "Photo"), *rows)
     assert cli("add", sheet, "--key", "sku", "--file-column", "Photo", "--label-column", "Name")[0] == 0
     assert {key: (each["label"], [s["cover"] for s in each["samples"]]) for key, each in stored().items()} == {

@@ -1,6 +1,7 @@
 """A catalogue of each released format opens whole, on both back ends.
 
-`files/format-v0002.zip` holds what `shops.stock` made, with its `contents` as they then were.
+Running this file writes the newest format's archive: what `shops.stock` makes, with its `contents`. Once a format is
+released, its archive is never made again.
 """
 
 import json
@@ -8,6 +9,7 @@ import sqlite3
 import zipfile
 from contextlib import closing
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pytest
 import sqlalchemy as sa
@@ -15,7 +17,7 @@ from alembic import command, config
 
 from anylight import Catalogue
 from anylight.store import migrate, postgres
-from shops import contents, picture, swatch
+from shops import contents, describing_once, picture, stock, swatch  # noqa: F401
 
 
 def load_into_postgres(path, url, revision):
@@ -90,3 +92,15 @@ def test_format_2(opened, settings):
         assert [match.key for match in catalogue.search(swatch("weave"), where="price>10").matches] == ["00123"]
         assert [each.label for each in catalogue.unmerge(catalogue.materials("пена").items[0].id)] == ["пена", "foam"]
         assert catalogue.add_exemplar(picture("plaster")).class_id == 51
+
+
+if __name__ == "__main__":
+    path = Path(__file__).parent / "files" / f"format-{migrate.REVISIONS[-1]}.zip"
+    with (
+        TemporaryDirectory() as folder,
+        Catalogue(folder) as made,
+        zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive,
+    ):
+        stock(made, Path(folder))
+        archive.write(made.database.backup(Path(folder) / "copy"), "catalogue.db")
+        archive.writestr("contents.json", json.dumps(contents(made)))

@@ -7,7 +7,7 @@ from starlette.testclient import TestClient
 from anylight import Catalogue, Settings
 from anylight.api.app import create_app
 from anylight.errors import ConflictError, InvalidInputError, NotFoundError
-from shops import contents, picture, small_set, swatch
+from shops import contents, describing_once, picture, small_set, swatch  # noqa: F401
 
 
 def labels(page):

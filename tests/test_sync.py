@@ -12,7 +12,7 @@ from anylight.api.app import create_app
 from anylight.catalogue import adding
 from anylight.errors import InvalidInputError
 from anylight.exchange.sync import sync
-from shops import KINDS, contents, picture, small_set, swatch, write_csv, write_swatches, write_xlsx
+from shops import KINDS, contents, describing_once, picture, small_set, swatch, write_csv, write_swatches, write_xlsx  # noqa: F401
 
 HEAD = ("SKU", "label", "file", "price")
 ROWS = [(f"00{n}", kind, f"{kind}.png", "10") for n, kind in enumerate(KINDS[:3])]
@@ -172,14 +172,16 @@ def test_other_classes_are_left_alone_and_unclear_rows_are_named(empty):
 @pytest.mark.parametrize("key", ["Handle", "Variant SKU"])
 def test_a_shopify_export_from_the_command_line(cli, key):
     head = ("Handle", "Title", "Tags", "Variant SKU", "Image Src", "Image Position")
-    write_csv("s.csv", head, ("lin", "Linen", "a, b", "00123", "weave.png", 1), ("lin", "", "", "", "ribs.png", 2))
+    write_csv(
+        "s.csv", head, ("lin", "Fine\nlinen", "a, b", "00123", "weave.png", 1), ("lin", "", "", "", "ribs.png", 2)
+    )
     flags = ["s.csv", "--key", key, "--file-column", "image src", "--label-column", "Title"]
     code, plan, _ = cli("sync", *flags, "--dry-run")
     assert (code, "(+2 pictures)" in plan, Path("data").exists()) == (0, True, False)
     assert cli("sync", *flags)[0] == 0
     with Catalogue("data") as catalogue:
         [product] = contents(catalogue).values()
-    assert (product["label"], product["tags"], files(product)) == ("Linen", ["a", "b"], ["weave.png", "ribs.png"])
+    assert (product["label"], product["tags"], files(product)) == ("Fine linen", ["a", "b"], ["weave.png", "ribs.png"])
     assert ("00123" in (product["key"], *product["metadata"].values()), product["samples"][0]["cover"]) == (True, True)
 
 

@@ -10,11 +10,11 @@ from hypothesis import strategies as st
 from anylight.errors import InvalidInputError
 from anylight.store.filters import Filter
 from anylight.store.values import readings
-from shops import picture, swatch
+from shops import describing_once, picture, swatch  # noqa: F401
 
 # Ways to write a value, by what it means.
 PRICES = {
-    12.5: [12.5, "12.50", "12,50", "€ 12,50", "12.50 EUR"],
+    12.5: [12.5, "12.50", "12,50", "€ 12,50", "12.50 EUR", "1.250e+01"],
     1234.5: ["1.234,50", "1,234.50", "1 234,5"],
     -3: [-3, "−3"],
 }

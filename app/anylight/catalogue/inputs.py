@@ -93,7 +93,7 @@ def crop(value: Crop) -> Box | None:
 
 def number(text: str, what: str) -> float:
     """As people type it: `-22,5°` too."""
-    clean = text.strip().rstrip("°").strip().replace("−", "-").replace(",", ".")
+    clean = unicodedata.normalize("NFKC", text.strip().rstrip("°º")).strip().replace("−", "-").replace(",", ".")
     if not re.fullmatch(r"[-+]?(\d{1,30}(\.\d{0,30})?|\.\d{1,30})([eE][-+]?\d{1,2})?", clean):
         raise InvalidInputError(f"The {what} {text[:40]!r} is not a number. Give one such as 45 or 0.5.")
     return float(clean)

@@ -109,7 +109,7 @@ def _sheet_jobs(path: Path, options: Namespace) -> Iterator[Job]:
         )
         return
     sheet, notes = manifests.read(path, options.key, options.file_column, options.label_column)
-    if clash := manifests.shared_key(sheet.rows):
+    for clash in manifests.clashes(sheet.rows):
         raise InvalidInputError(clash)
     for text in notes:
         note(f"note: {text}")

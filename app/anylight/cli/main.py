@@ -1,5 +1,6 @@
 """Run a command. Its module is imported only now, so that each starts with no more than it needs."""
 
+import io
 import sys
 from collections.abc import Sequence
 from dataclasses import fields
@@ -14,6 +15,8 @@ BAD_INPUT, CANNOT_RUN, INTERRUPTED = 1, 3, 130
 
 def main(argv: Sequence[str] | None = None) -> int:
     options = parser().parse_args(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Windows would write a redirected table in its local code page
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     module, function = options.function.split(".")
     try:
         options.flags = {s.name: getattr(options, s.name) for s in fields(Settings) if s.name in options}

@@ -1,7 +1,6 @@
 """What a manifest's rows say: which pictures make which samples, and of which class."""
 
 import re
-import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -13,6 +12,7 @@ from anylight.exchange.sheets import Row, Sheet, read_sheet
 from anylight.imaging.upload import Upload
 from anylight.settings import Settings
 from anylight.store.records import Details
+from anylight.store.values import folded
 
 COLUMNS = ("file", "key", "label", "role", "tags", "tilt", "slant", "crop")
 ROLES = ("exemplar", "set", "query")
@@ -57,14 +57,16 @@ def _continued(rows: Iterable[Row]) -> list[Row]:
     return found
 
 
-def shared_key(rows: Iterable[Row]) -> str | None:
-    """A message, if one key is on rows with different labels."""
-    labels: dict[str, str] = {}
+def clashes(rows: Iterable[Row]) -> list[str]:
+    """A message for each key that is on rows with different labels. Case, accents and punctuation do not count."""
+    first: dict[str, str] = {}
+    found: dict[str, str] = {}
     for row in rows:
-        own, label = row.cells.get("key"), unicodedata.normalize("NFC", row.cells.get("label", ""))
-        if own and label and (first := labels.setdefault(own, label)) != label:
-            return f"{row.where}: The key {own!r} is on both {first!r} and {label!r}. Give each its own."
-    return None
+        if (own := row.cells.get("key")) and (label := row.cells.get("label")):
+            pair = first.setdefault(own, label), label
+            if len({re.sub(r"\W", "", folded(each)) for each in pair}) > 1:
+                found[own] = f"{row.where}: The key {own!r} is on both {pair[0]!r} and {label!r}. Give each its own."
+    return list(found.values())
 
 
 def read(path: Path, key: str | None, file: str | None, label: str | None) -> tuple[Sheet, list[str]]:
@@ -76,9 +78,9 @@ def read(path: Path, key: str | None, file: str | None, label: str | None) -> tu
     sheet, notes = read_sheet(path, COLUMNS, key=key, file=file, label=label), []
     roles = {role(row) for row in sheet.rows if "role" in row.cells}
     theirs = {"role"} if roles and not roles.intersection(ROLES) else set()
-    if not key and (clash := shared_key(sheet.rows)):
+    if not key and 2 * len(clashes(sheet.rows)) > len({row.cells["key"] for row in sheet.rows if "key" in row.cells}):
         theirs.add("key")
-        notes.append(f"{clash} Until then, the column `key` is read as metadata.")
+        notes.append("The column `key` is read as metadata, as most of its values are on several labels.")
     if theirs:
         sheet = read_sheet(path, [name for name in COLUMNS if name not in theirs], key=key, file=file, label=label)
     if queries := [row for row in sheet.rows if role(row) == "query"]:

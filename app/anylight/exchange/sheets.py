@@ -191,6 +191,8 @@ def read_sheet(path: Path, known: Sequence[str], **named: str | None) -> Sheet:
                 )
             if values != lines[0][1]:  # headings repeated by pasting two tables together
                 cells = {name: str(filled[n]) for name, n in positions.items() if n in filled}
+                if "label" in cells:  # a name is often wrapped to fit its cell
+                    cells["label"] = re.sub(r"\s*[\t\r\n]\s*", " ", cells["label"])
                 extra = {headings[n]: cell for n, cell in filled.items() if n not in positions.values()}
                 rows.append(Row(cells, extra, path, line))
     widths = [len(values) for _, values in lines]

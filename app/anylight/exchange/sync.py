@@ -62,7 +62,7 @@ def _by_key(rows: Sequence[Row], settings: Settings, report: Report) -> dict[str
 
 def _product(key: str, rows: Sequence[Row], settings: Settings) -> tuple[Product, list[str]]:
     """What some rows say, and why any of their pictures is left out."""
-    if clash := manifests.shared_key(rows):
+    for clash in manifests.clashes(rows):
         raise InvalidInputError(clash)
     with about(rows[0].where):
         label = inputs.label(next((row.cells["label"] for row in rows if "label" in row.cells), key), settings)

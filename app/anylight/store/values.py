@@ -12,7 +12,7 @@ _CODES = "(?:AED|AUD|BRL|CAD|CHF|CNY|CZK|DKK|EUR|GBP|HKD|HUF|INR|JPY|KRW|MXN|NOK
 _CURRENCY = re.compile(rf"^{_CODES}(?=[ \d])|{_CODES}$|[$¢£¥€₹₩₽₺]|(?:kr\.?|zł|Kč|%|[.,]-)$")
 _NUMBERS = {
     point: re.compile(
-        rf"[-+]?(?:0|[1-9]\d{{0,14}}|[1-9]\d{{0,2}}(?:[{group} '’]\d{{3}}){{1,4}}|(?=[{point}]\d))"
+        rf"[-+]?(?:0|[1-9]\d{{0,14}}|[1-9]\d{{0,2}}(?:[{group} '’]\d{{3}}){{1,4}}(?![eE])|(?=[{point}]\d))"
         rf"(?:[{point}]\d+)?(?:[eE][-+]\d{{1,2}})?",
         re.ASCII,
     )
