@@ -112,6 +112,18 @@ def test_a_stopped_sync_resumes(empty, described, monkeypatch):
     assert (night(empty, *ROWS).counts["added"], described) == (1, ["weave.png"])
 
 
+def test_a_product_that_changes_meanwhile_is_read_again(empty, monkeypatch):
+    def deleting(*arguments, derive=adding.derive):
+        for material in empty.materials(where="price=10").items:
+            empty.delete_class(material.id)
+        return derive(*arguments)
+
+    night(empty, ROWS[0])
+    monkeypatch.setattr(adding, "derive", deleting)
+    assert night(empty, ("000", "plaster", "plaster.png|ribs.png", "11")).counts["added"] == 1
+    assert files(contents(empty)["000"]) == ["plaster.png", "ribs.png"]
+
+
 def test_a_discontinued_product_comes_back_whole(catalogue, described):
     night(catalogue, *ROWS)
     catalogue.add_exemplar(picture("weave", 90), key="002")
@@ -199,7 +211,7 @@ def test_a_workbook_keeps_numbers_as_numbers_and_text_as_text(empty):
     with pytest.raises(InvalidInputError, match="'old' and 'new' each have"):
         sync(empty, write_xlsx("b.xlsx", old=stock, new=stock), "SKU")
     Path("b.xlsx").write_bytes(Path("a.xlsx").read_bytes()[:500])
-    with pytest.raises(InvalidInputError, match="damaged or cut off"):
+    with pytest.raises(InvalidInputError, match="cannot be read.*cut off"):
         sync(empty, "b.xlsx", "SKU")
 
 

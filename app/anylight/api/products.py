@@ -44,5 +44,5 @@ async def put_product(
 
 
 @router.delete("/products/{key:path}", summary="Discontinue a synced product; nothing is deleted", status_code=204)
-def discontinue_product(catalogue: OpenCatalogue, key: str) -> None:
+def discontinue(catalogue: OpenCatalogue, key: str) -> None:
     products.discontinue(catalogue, key)

@@ -79,6 +79,7 @@ def _rows(
     fields = inputs.metadata(options.metadata, settings) | manifests.metadata(rows)
     own: dict[str, Any] = {
         "key": manifests.key(first),
+        "class_id": None if first.cells.keys() & {"key", "label"} else options.class_id,
         "label": next((row.cells["label"] for row in rows if "label" in row.cells), _label(first.file, options)),
         "tags": [*options.tags, *(tag for tag in inputs.tags(tags, settings) if tag not in product.tags)],
         "metadata": {name: value for name, value in fields.items() if name not in product.metadata},

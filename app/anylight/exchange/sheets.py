@@ -142,7 +142,7 @@ def _workbook_lines(upload: Upload, heading: str) -> Lines:
                     if start := next((n for n, row in rows if wanted in map(_folded, row)), 0):
                         found[tab.name] = [(n, row) for n, row in rows[start - 1 :] if set(row) != {""}]
     except CalamineError as error:
-        raise InvalidInputError(f"The workbook is damaged or cut off ({error}). Save it again.") from error
+        raise InvalidInputError(f"The workbook cannot be read ({error}). Is it cut off? Save it again.") from error
     if len(found) > 1:
         raise InvalidInputError(
             f"The worksheets {' and '.join(map(repr, found))} each have a `{heading}` column. Hide all but one."
