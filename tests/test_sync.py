@@ -211,7 +211,7 @@ def test_a_workbook_keeps_numbers_as_numbers_and_text_as_text(empty):
     with pytest.raises(InvalidInputError, match="'old' and 'new' each have"):
         sync(empty, write_xlsx("b.xlsx", old=stock, new=stock), "SKU")
     Path("b.xlsx").write_bytes(Path("a.xlsx").read_bytes()[:500])
-    with pytest.raises(InvalidInputError, match="cannot be read.*cut off"):
+    with pytest.raises(InvalidInputError, match="Is it cut off"):
         sync(empty, "b.xlsx", "SKU")
 
 
