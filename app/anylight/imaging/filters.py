@@ -1,6 +1,7 @@
 """Small, quick operations on grey float pictures."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 
 import numpy as np
 from PIL import Image
@@ -11,23 +12,36 @@ from anylight.imaging.box import Box
 
 def stacked(planes: Iterable[Image.Image | Array]) -> Array:
     """(rows, columns, channels)."""
-    return np.dstack([np.asarray(plane) for plane in planes])
+    arrays = [np.atleast_3d(np.asarray(plane)) for plane in planes]
+    return arrays[0] if len(arrays) == 1 else np.concatenate(arrays, axis=2)
 
 
-def resized(plane: Array, rows: int, columns: int) -> Array:
-    return np.asarray(Image.fromarray(plane).resize((columns, rows), Image.Resampling.BICUBIC))
+SMALL = 512  # pixels a side up to which a product with cached matrices is quicker than Pillow's resampling
+
+
+@lru_cache(128)
+def _resampling(old: int, new: int, kernel: Image.Resampling) -> Array:
+    """Pillow's resampling along one axis as a matrix, (new, old)."""
+    return np.asarray(Image.fromarray(np.eye(old, dtype=np.float32)).resize((old, new), kernel))
+
+
+def resized(plane: Array, rows: int, columns: int, kernel: Image.Resampling = Image.Resampling.BICUBIC) -> Array:
+    plane = np.ascontiguousarray(plane, np.float32)
+    if max(*plane.shape, rows, columns) <= SMALL and min(*plane.shape, rows, columns) <= 48:
+        return np.asarray(_resampling(len(plane), rows, kernel) @ plane @ _resampling(plane.shape[1], columns, kernel).T)
+    return np.asarray(Image.fromarray(plane).resize((columns, rows), kernel))
 
 
 def local_mean(plane: Array, cell: float) -> Array:
     """A smooth mean over about twice `cell` pixels, at a cost that does not grow with it."""
-    image = Image.fromarray(np.ascontiguousarray(plane, np.float32))
-    grid = (max(2, round(image.width / cell)), max(2, round(image.height / cell)))
-    return np.asarray(image.resize(grid, Image.Resampling.BILINEAR).resize(image.size, Image.Resampling.BILINEAR))
+    rows, columns = (max(2, round(extent / cell)) for extent in plane.shape)
+    return resized(resized(plane, rows, columns, Image.Resampling.BILINEAR), len(plane), plane.shape[1], Image.Resampling.BILINEAR)
 
 
 def normalise_illumination(grey: Array, cell: float = 32) -> Array:
     """The picture over its local mean: about 1 everywhere, whatever the exposure, falloff or hot spot."""
-    return np.asarray(grey / (local_mean(grey, cell) + 0.02 * grey.mean() + 1e-9))
+    mean = local_mean(grey, cell)
+    return np.asarray(grey / (mean + (0.02 * mean[::4, ::4].mean() + 1e-9)))
 
 
 def cut(picture: Array, part: Box) -> Array:

@@ -24,8 +24,8 @@ def signature(rgb: Array) -> Array:
     """Of sRGB floats, (rows, columns, 3)."""
     step = max(2, min(rgb.shape[:2]) // SAMPLED)
     # Each reading is the mean of four pixels, as cameras and JPEG files keep chroma at half resolution.
-    corners = [rgb[y : len(rgb) - 1 + y : step, x : rgb.shape[1] - 1 + x : step] for y in (0, 1) for x in (0, 1)]
-    pixels = np.maximum((corners[0] + corners[1] + corners[2] + corners[3]).reshape(-1, 3).T / 4, 0, order="C")
+    rows = (rgb[: len(rgb) - 1 : step] + rgb[1::step]).transpose(2, 0, 1)
+    pixels = np.add(rows[..., :-1:step], rows[..., 1::step], order="C").reshape(3, -1) * np.float32(0.25)
     if not pixels.size or np.abs(pixels - pixels[1]).max() < 1.5 / 255:
         return NO_COLOUR
     grey = LUMA @ pixels

@@ -52,7 +52,7 @@ def plausibility(query: Array, views: Array) -> Array:
     """From 1 where a lamp could explain the difference of mean colour, or either is grey, to 0 where none could."""
     a, b = _chromas(query, views, 0.5)
     reach = ((a - b) @ _CAST / _WIDEST_CAST) ** 2 + ((a - b) @ _TINT / _WIDEST_TINT) ** 2
-    return np.asarray(1 / (1 + np.nan_to_num(reach) ** 4))
+    return np.asarray(1 / (1 + np.fmax(reach, 0) ** 4))
 
 
 def colour_difference(query: Array, views: Array) -> Array:

@@ -26,6 +26,7 @@ DISTINCT = 0.55  # parts whose vectors lie nearer than this squared distance sho
 CLOSE_WEIGHT = 0.6  # of the close view of a fine texture, beside the whole
 # A cell's chroma counts in full, and its lightness, which shading changes too, far less.
 _CELL_COLOUR = (30 * (np.eye(3) - 0.85 / 3)).astype(np.float32)
+_CELL_MEAN = np.tile(np.eye(3, dtype=np.float32), (CELL, 1)) / (4 * CELL)  # from the sums of four of its rows
 _APART = (np.arange(72)[:, None] * 5 - np.arange(spectrum.DIRECTIONS) * 180 / spectrum.DIRECTIONS + 90) % 180 - 90
 _TO_DIRECTIONS = np.maximum(1 - np.abs(_APART) / 7.5, 0) / np.maximum(1 - np.abs(_APART) / 7.5, 0).sum(axis=0)
 
@@ -52,8 +53,9 @@ def texture_vectors(network: Array, invariants: Array, projection: Mapping[str, 
 def colour_vectors(signatures: Array) -> Array:
     """Mean chroma as five numbers of one length, so that a query with zeros there is equally far from all colours."""
     angles = signatures[:, CHROMA] * np.array([5, 7])
-    coloured = np.nan_to_num(np.hstack([np.cos(angles), np.sin(angles)])) / math.sqrt(2)
-    return np.asarray(0.5 * np.hstack([coloured, np.isnan(angles[:, :1])]))
+    grey = np.isnan(angles[:, :1])
+    coloured = np.where(grey, 0, np.hstack([np.cos(angles), np.sin(angles)]) / math.sqrt(2))
+    return np.asarray(0.5 * np.hstack([coloured, grey]))
 
 
 def _axis_guesses(log_odds: Array) -> Array:
@@ -115,8 +117,8 @@ class Invariant(Method):
     def _masks(self, whole: _Area) -> list[Array]:
         """The cells of each material in the picture; nothing if there is only one."""
         (rows, columns), axes = whole.mask.shape, self.projection["cells"]
-        sampled = whole.view.pixels[2::4, 2::4].reshape(rows, 4, columns * 12).sum(axis=1) / 16
-        logs = np.log(sampled.reshape(rows, columns, 4, 3).sum(axis=2) + 0.04)
+        sampled = whole.view.pixels.reshape(rows, CELL, -1)[:, 2::4].sum(axis=1).reshape(rows, columns, 3 * CELL)
+        logs = np.log(sampled @ _CELL_MEAN + 0.04)
         texture = np.sqrt(whole.cells.features[..., : len(axes)] + 1e-3) @ axes
         values = np.dstack([texture, logs @ _CELL_COLOUR])
         waiting, masks = [whole.mask], list[Array]()

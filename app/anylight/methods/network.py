@@ -64,7 +64,7 @@ class Network:
 
     def cells(self, grey: Array) -> Cells:
         """Of sRGB grey from 0 to 1, (rows, columns), with sides that are multiples of `CELL`, from 32 up."""
-        levels = (grey * np.float32(255) + np.float32(0.5)).clip(0, 255).astype(np.uint8)
+        levels = (grey * np.float32(255) + np.float32(0.499)).astype(np.uint8)
         session = self._session("cells.onnx", self._threads if self._alone() else 1)
         features, weights = session.run(None, {"grey": levels[None]})
         return Cells(features[0], weights[0])

@@ -39,10 +39,11 @@ def close_view(picture: Picture, view: View) -> View | None:
 def tile_view(picture: Picture, view: View) -> View | None:
     """One tile, if the picture is the same tile repeated 2 to 4 times each way, as texture libraries show them."""
     small = resized(view.grey, 36, 36)
-    edges = small[1:, 1:] + small[:-1, :-1] - small[1:, :-1] - small[:-1, 1:]  # slow shading cancels here
+    edges = np.diff(np.diff(small, axis=0), axis=1)  # slow shading cancels here
+    allowed = 0.45 * np.abs(edges).sum() / edges.size
     for count in (4, 3, 2):
         step = 36 // count
-        if all(np.abs(e[step:] - e[:-step]).sum() < 0.4 * np.abs(e[step:]).sum() for e in (edges, edges.T)):
+        if all(np.abs(gaps := e[step:] - e[:-step]).sum() < allowed * gaps.size for e in (edges, edges.T)):
             tile = view.spec.box.inner(Box(0, 0, 1 / count, 1 / count))
             return view_of(picture, tile, min(working_scale(tile), picture.resolution))
     return None
@@ -50,6 +51,8 @@ def tile_view(picture: Picture, view: View) -> View | None:
 
 def check_not_blank(picture: Picture, view: View) -> None:
     step = 1 / 255 if picture.planes[0].mode != "F" else 1 / 4095
+    if np.ptp(view.grey[::8, ::8]) > 16 * step:  # nearly always, and quick to see
+        return
     if view.grey.max() < 2.5 * step:
         raise InvalidInputError("The picture is black. Take it again with more light.")
     if view.grey.std() < step / 4:

@@ -4,7 +4,7 @@ from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
-from scipy import fft, sparse
+import scipy
 
 from anylight.arrays import Array
 from anylight.imaging.filters import normalise_illumination
@@ -29,31 +29,34 @@ def power(grey: Array, periodic: bool = False) -> Array:
     Real pictures are windowed, then padded to one of a few square sizes so that weights can be kept.
     """
     if periodic:
-        return np.asarray(np.abs(fft.rfft2(grey - grey.mean())) ** 2 / grey.size**2)
+        return np.asarray(np.abs(scipy.fft.rfft2(grey - grey.mean())) ** 2 / grey.size**2)
     rows, columns = taper(grey.shape[0]), taper(grey.shape[1])
     mean = rows @ grey @ columns / (rows.sum() * columns.sum())
     side = -(-max(grey.shape) // 32) * 32
-    spectrum = fft.rfft2((grey - mean) * rows[:, None] * columns, (side, side))
-    return np.asarray((spectrum.real**2 + spectrum.imag**2) / (side**2 * (rows @ rows) * (columns @ columns)))
+    windowed = (grey - mean) * (rows / (side * np.sqrt((rows @ rows) * (columns @ columns))))[:, None]
+    windowed *= columns
+    return np.asarray(np.abs(scipy.fft.rfft2(windowed, (side, side))) ** 2)
 
 
 @cache
 def _bins(side: int) -> Any:
     """Weights that average a spectrum into rings by directions, linearly in log radius and in angle."""
     x, y = (axis.ravel() for axis in np.broadcast_arrays(*frequencies((side, side))))
-    # Near the origin a cell spans several bins, so each is spread over nine points.
+    # Near the origin a cell spans several bins, so each there is spread over nine points.
+    cells, near = np.arange(len(x)), np.hypot(x, y) < 24 / side
     nudges = np.array([(a, b) for a in (-1, 0, 1) for b in (-1, 0, 1)]).T[:, :, None] / (3 * side)
-    ring = np.log(np.hypot(x + nudges[0], y + nudges[1]) / LOWEST + 1e-9) / np.log(HIGHEST / LOWEST) * (RINGS - 1)
-    direction = np.arctan2(y + nudges[1], x + nudges[0]) / np.pi * DIRECTIONS
-    cells = np.broadcast_to(np.arange(len(x)), ring.shape)
-    total: Any = sparse.csr_array((RINGS * DIRECTIONS, len(x)))
-    for r in (np.floor(ring), np.floor(ring) + 1):
-        for d in (np.floor(direction), np.floor(direction) + 1):
-            weight = (1 - abs(ring - r)) * (1 - abs(direction - d)) * np.where(x == 0, 0.5, 1)
-            used = (r >= 0) & (r < RINGS) & (np.hypot(x, y) <= 0.5)
-            bins = (r * DIRECTIONS + d % DIRECTIONS).astype(int)
-            total += sparse.csr_array((weight[used], (bins[used], cells[used])), total.shape)
-    return sparse.csr_array(total * (side**2 / (total.sum(axis=1)[:, None] + 1e-9)), dtype=np.float32)
+    shares = np.where(x == 0, 0.5, 1) * (np.hypot(x, y) <= 0.5) / np.where(near, 9, 1)
+    x, y = (np.r_[axis[~near], (axis[near] + nudge).ravel()] for axis, nudge in zip((x, y), nudges, strict=True))
+    cells = np.r_[cells[~near], np.tile(cells[near], 9)]
+    ring = np.log(np.hypot(x, y) / LOWEST + 1e-9) / np.log(HIGHEST / LOWEST) * (RINGS - 1)
+    direction = np.arctan2(y, x) / np.pi * DIRECTIONS
+    r, d = np.floor(ring) + np.array([[0], [0], [1], [1]]), np.floor(direction) + np.array([[0], [1], [0], [1]])
+    weights = (1 - abs(ring - r)) * (1 - abs(direction - d)) * shares[cells]
+    used = (r >= 0) & (r < RINGS) & (weights > 0)
+    bins, weights = (r * DIRECTIONS + d % DIRECTIONS).astype(np.int32)[used], weights[used]
+    weights *= side**2 / np.bincount(bins, weights)[bins]
+    columns = np.broadcast_to(cells.astype(np.int32), used.shape)[used]
+    return scipy.sparse.csr_array((weights.astype(np.float32), (bins, columns)), (RINGS * DIRECTIONS, len(shares)))
 
 
 def polar(spectrum: Array) -> Array:
