@@ -1,7 +1,8 @@
 """Large catalogues, quickly: described generated surfaces, and perturbations of them.
 
-A perturbed sample is a real one moved part of the way towards two others, so its views keep their shape and
-the whole keeps the spread of real vectors. It has no files, and only the default method's vectors.
+A made-up sample is a mix of three described ones about their common mean, view by view, with weights whose squares
+sum to one: so the made-up vectors have the covariance of the described ones. It has a colour drawn near that of a
+fourth, no files, and only the default method's vectors.
 """
 
 import shutil
@@ -9,20 +10,30 @@ from contextlib import closing
 
 import numpy as np
 import sqlalchemy as sa
-from anylight.catalogue.entries import COLOUR
 
 import suites
 from anylight import Catalogue, Settings
+from anylight.catalogue.queries import QueryFile
+from anylight.catalogue.rigs import Setup
 from anylight.evaluation.run import in_threads
-from anylight.store import tables
+from anylight.matching.calibration import calibration_of
+from anylight.matching.ranking import rank
+from anylight.methods.invariant import colour_vectors
+from anylight.store import tables, vectors
 from anylight.store.database import FILE, Database
+from anylight.store.filters import Filter
 from peer import WORK
 
 DESCRIBED = 1000
+WEIGHTS = (0.8, 0.45, 0.4)
 
 
 def _tags(number):
     return ["half"] * (number % 2 == 0) + ["hundredth"] * (number % 100 == 0)
+
+
+def _metadata(number):
+    return {"price": number * 7919 % 10_000 / 100}
 
 
 def _describe(folder):
@@ -31,42 +42,73 @@ def _describe(folder):
     for query in suite.having("query"):
         suites.opened(query).save(folder / "queries" / f"{query.label}.jpg", quality=92)
     with Catalogue(folder, Settings()) as catalogue:
-        add = lambda shot: catalogue.add_exemplar(shot.file, shot.label, tags=_tags(int(shot.label)))  # noqa: E731
+
+        def add(shot):
+            number = int(shot.label)
+            catalogue.add_exemplar(shot.file, shot.label, tags=_tags(number), metadata=_metadata(number))
+
         list(in_threads(add, suite.having("exemplar"), catalogue.settings.threads, "describing"))
+
+
+def _mixes(real, notes, rng, count):
+    """Vectors, (count, views, size), and their view metadata."""
+    parents, mean = rng.integers(len(real), size=(4, count)), real.mean(axis=0)
+    mixed = mean + sum(np.float32(weight) * (real[own] - mean) for weight, own in zip(WEIGHTS, parents, strict=False))
+    mixed[..., :-5] /= np.linalg.norm(mixed[..., :-5], axis=2, keepdims=True)
+    dyed, colours = notes[parents[0]], notes["colour"][parents[3], 0].astype(np.float32)
+    colours[:, :3] += rng.normal(0, 0.05, (count, 3))
+    dyed["colour"], mixed[..., -5:] = colours[:, None], colour_vectors(colours)[:, None]
+    return mixed.astype("<f2"), dyed
 
 
 def _perturb(folder, size):
     rng = np.random.default_rng(0)
     with Catalogue(folder, Settings()) as catalogue:
-        with catalogue.database.write() as connection:
-            real = catalogue._entries(connection, list(range(1, DESCRIBED + 1)), catalogue.invariant)
-            starts = np.flatnonzero(np.diff(real.samples, prepend=0))
-            vectors, notes = np.split(real.vectors, starts[1:]), np.split(real.notes, starts[1:])
+        method = catalogue.invariant
+        with catalogue.database.read() as connection:
+            stored = vectors.read(connection, range(1, DESCRIBED + 1), method)
             template = connection.execute(sa.select(tables.samples)).first()._asdict()
-            for first in range(DESCRIBED + 1, size + 1, 1000):
-                ids, rows = range(first, first + 1000), []
-                for number in ids:
-                    own, *others = rng.choice(DESCRIBED, 3, replace=False)
-                    moved = 0.62 * (vectors[own] + vectors[others[0]][0]) + 0.45 * vectors[others[1]][0]
-                    dyed = notes[own].copy()
-                    dyed[:, COLOUR] = notes[others[0]][0, COLOUR] + rng.normal(0, 0.03, 3)
-                    rows.append(
-                        {"sample_id": number, "vectors": moved.astype("<f2").tobytes(), "notes": dyed.tobytes()}
-                    )
-                connection.execute(
-                    tables.classes.insert(), [{"id": n, "label": f"p{n}", "folded": f"p{n}"} for n in ids]
-                )
-                connection.execute(
-                    tables.samples.insert(), [template | {"id": n, "class_id": n, "digest": str(n)} for n in ids]
-                )
-                connection.execute(
-                    tables.tags.insert(), [{"sample_id": n, "tag": tag} for n in ids for tag in _tags(n)]
-                )
-                connection.execute(
-                    tables.vectors.insert().values(method="invariant", version=catalogue.invariant.version), rows
-                )
-            catalogue.index.changed(connection, [size])
-        catalogue.index.optimise(catalogue.invariant)
+        usual = stored.where(stored.view_counts == (views := int(np.median(stored.view_counts))))
+        real, notes = usual.vectors.reshape(-1, views, method.size), usual.metadata.reshape(-1, views)
+        for first in range(DESCRIBED + 1, size + 1, 3000):
+            ids = range(first, min(first + 3000, size + 1))
+            made = zip(ids, *_mixes(real, notes, rng, len(ids)), strict=True)
+            names = {"method": method.name, "version": method.stored_version}
+            tags = [{"sample_id": n, "tag": tag} for n in ids for tag in _tags(n)]
+            prices = {n: _metadata(n)["price"] for n in ids}
+            rows = {
+                tables.classes: [
+                    {"id": n, "label": f"p{n}", "folded": f"p{n}", "cover_id": n, "refreshed": True} for n in ids
+                ],
+                tables.samples: [
+                    template | {"id": n, "class_id": n, "digest": str(n), "metadata": _metadata(n)} for n in ids
+                ],
+                tables.tags: tags,
+                tables.facets: [
+                    {"sample_id": t["sample_id"], "name": "", "text": t["tag"], "number": None} for t in tags
+                ]
+                + [
+                    {"sample_id": n, "name": "price", "text": str(price), "number": price}
+                    for n, price in prices.items()
+                ],
+                tables.vectors: [
+                    {"sample_id": n, "vectors": v.tobytes(), "notes": m.tobytes(), **names} for n, v, m in made
+                ],
+            }
+            with catalogue.database.write() as connection:
+                for table, values in rows.items():
+                    connection.execute(table.insert(), values)
+                catalogue.index.samples_changed(connection, [ids[-1]])
+        catalogue.index.optimise(method)
+
+
+def variety(size):
+    """Median squared distance to the nearest of 999 others: among described samples, and among made-up ones."""
+    with Catalogue(catalogue_of(size), Settings()) as catalogue, catalogue.database.read() as connection:
+        for first in (1, DESCRIBED + 1):
+            stored = vectors.read(connection, range(first, first + DESCRIBED), catalogue.invariant)
+            photos = stored.vectors[np.flatnonzero(np.diff(stored.samples, prepend=0)), :-5]
+            yield float(np.median(np.sort(2 - 2 * photos @ photos.T, axis=1)[:, 1]))
 
 
 def catalogue_of(size):
@@ -82,6 +124,44 @@ def catalogue_of(size):
             _perturb(partial, size)
         partial.rename(folder)
     return folder
+
+
+def exact_tops(folder, pictures, where):
+    """The top class for each picture and filter by brute force, (pictures, filters), and the same by search.
+
+    Colour only lengthens a distance, so a sample that is farther by texture alone than the class that was found is out.
+    """
+    with Catalogue(folder, Settings()) as catalogue, catalogue.database.read() as connection:
+        method, fit = catalogue.invariant, calibration_of("invariant")
+        results = [[catalogue.search(data, where=each).matches[0] for each in where] for data in pictures]
+        files = (QueryFile.of(data, None, Setup(), catalogue.settings) for data in pictures)
+        parts = [file.read(method).parts for file in files]
+        whole = [n for n, each in enumerate(parts) if len(each) == 1]
+        queries = [parts[n][0].regions[0].description.vectors[:, :-5] for n in whole]
+        starts, reach = (
+            np.cumsum([0, *map(len, queries)])[:-1],
+            np.array([[m.distance for m in results[n]] for n in whole]),
+        )
+        near = [[[] for _ in where] for _ in whole]
+        passing = [np.array(connection.scalars(Filter.of(where=each).passing()).all()) for each in where]
+        for rows in vectors.stream(connection, method):
+            ids = np.repeat([row[0] for row in rows], [len(row[1]) // (2 * method.size) for row in rows])
+            stored = vectors.unpack(b"".join(row[1] for row in rows), method)[:, :-5]
+            distances = np.minimum.reduceat(2 - 2 * np.concatenate(queries) @ stored.T, starts)
+            for k, allowed in enumerate(passing):
+                # A view's spread may shorten its distance by a fifth.
+                for n, row in zip(
+                    *np.nonzero((distances < 1.2 * reach[:, k, None] + 0.01) & np.isin(ids, allowed)), strict=True
+                ):
+                    near[n][k].append(int(ids[row]))
+        exact = [
+            [
+                rank(parts[n][0].regions, vectors.read(connection, sorted(set(ids)), method), fit).classes[0]
+                for ids in each
+            ]
+            for n, each in zip(whole, near, strict=True)
+        ]
+    return np.array(exact), np.array([[match.class_id for match in results[n]] for n in whole])
 
 
 def queries(count):

@@ -22,32 +22,37 @@ def median(work, items):
     return float(np.median([seconds(work, item) for item in items][len(items) > 1 :]))
 
 
-def _bodies(pictures, fields):
-    requests = [httpx.Request("POST", "/", files={"image": ("q.jpg", data)}, data=fields) for data in pictures]
-    return [(request.read(), {"Content-Type": request.headers["content-type"]}) for request in requests]
+def bodies(path, forms, **fields):
+    """Requests made ready beforehand. Each form is a picture's bytes, or a mapping from fields to such."""
+    files = (
+        {name: ("q.jpg", data) for name, data in (f if isinstance(f, dict) else {"image": f}).items()} for f in forms
+    )
+    requests = [httpx.Request("POST", "/", files=each, data=fields) for each in files]
+    return [(path, request.read(), {"Content-Type": request.headers["content-type"]}) for request in requests]
 
 
-def _client(service, bodies):
+def times(service, requests):
+    """Seconds for each, one after the other on one connection."""
     with closing(http.client.HTTPConnection("127.0.0.1", service.port)) as connection:
 
-        def search(body, headers):
-            connection.request("POST", "/v1/search", body, headers)
+        def post(path, body, headers):
+            connection.request("POST", path, body, headers)
             response = connection.getresponse()
             answer = response.read()
-            assert response.status == 200, answer
+            assert response.status in (200, 201), answer
 
-        return np.array([seconds(search, *each) for each in bodies])
+        return np.array([seconds(post, *each) for each in requests])
 
 
 def search_times(service, pictures, **fields):
-    return _client(service, _bodies(pictures, fields))
+    return times(service, bodies("/v1/search", pictures, **fields))
 
 
 def throughput(service, pictures, clients=8):
     """Searches a second. The clients draw from one list, so all are busy to the end."""
-    bodies = iter(_bodies(pictures, {}))
+    requests = iter(bodies("/v1/search", pictures))
     with ThreadPoolExecutor(clients) as pool:
-        return len(pictures) / seconds(lambda: list(pool.map(lambda _: _client(service, bodies), range(clients))))
+        return len(pictures) / seconds(lambda: list(pool.map(lambda _: times(service, requests), range(clients))))
 
 
 def percent(values):

@@ -1,4 +1,4 @@
-"""PostgreSQL against the embedded index, with 10,000 classes and two replicas. `initdb` must be on the PATH."""
+"""PostgreSQL against the embedded index, with 100,000 classes and two replicas. `initdb` must be on the PATH."""
 
 import numpy as np
 
@@ -32,7 +32,7 @@ def bytes_per_sample(postgres, folder):
 
 
 if __name__ == "__main__":
-    folder, pictures = large.catalogue_of(10_000), large.queries(300)
+    folder, pictures = large.catalogue_of(100_000), large.queries(300)
     with Postgres() as postgres:
         bytes_per_sample(postgres, large.catalogue_of(large.DESCRIBED))
         url = postgres.new_database()
@@ -45,9 +45,7 @@ if __name__ == "__main__":
             line("tag", "same top class, %", "embedded, ms", "PostgreSQL, ms", "ratio")
             for tag in ("", "half", "hundredth"):
                 same = 100 * (tops(embedded, pictures, tag) == tops(one, pictures, tag)).mean()
-                here, there = (
-                    np.median(search_times(service, pictures, tags=tag)) * 1e3 for service in (embedded, one)
-                )
+                here, there = (search_times(service, pictures, tags=tag).mean() * 1e3 for service in (embedded, one))
                 line(tag or "none", same, here, there, there / here)
             print(f"Searches a second a core, the database's share included: {throughput(one, pictures) / cores():.0f}")
             acknowledged = {}

@@ -1,38 +1,41 @@
 """The tables of docs/speed.md, as ratios from one run: python benchmarks/speed.py DATA [PARTS]"""
 
-import io
 import itertools
 import shutil
 import subprocess
 import sys
-import time
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageOps
 from scipy import ndimage
 from skimage.feature import graycomatrix, graycoprops
 
 import large
 import suites
-from anylight import Catalogue, Settings
+from anylight import Catalogue
 from anylight.evaluation.selection import RIG
 from anylight.evaluation.suite import read_suite
 from anylight.imaging.colour import to_grey, to_image
 from anylight.methods import cooccurrence, reciprocal
-from anylight.store import faiss_index
+from anylight.settings import cores
 from anylight.surface.camera import studio
 from anylight.surface.generate import generate
 from anylight.surface.lights import Light
-from measuring import arguments, line, median, search_times, seconds, throughput
-from peer import ENGINES, Peer
+from measuring import arguments, bodies, line, median, search_times, throughput, times
+from peer import ENGINES
 from servers import Service
 
 SIZES = {"200 px": (200, 200), "1 MP": (1155, 866), "12 MP": (4000, 3000)}
-FILTERS = ("", "half", "hundredth")
+FILTERS = {
+    "a tag on half": {"tags": "half"},
+    "a tag on 1 in 100": {"tags": "hundredth"},
+    "`price<30`, 3 in 10": {"where": "price<30"},
+    "`price<0.1`, 1 in 1,000": {"where": "price<0.1"},
+}
 serial = itertools.count()
 
 
@@ -62,67 +65,64 @@ def command(*words):
     subprocess.run([sys.executable, "-m", "anylight", *map(str, words)], check=True, capture_output=True)
 
 
-@cache
-def inference():
-    """The peer's seconds for one picture on all cores, in float32 on its faster engine."""
-    return min(median(Peer(engine).embed, [picture((224, 224))] * 15) for engine in ENGINES[:2])
+def _peer(pictures):
+    """For each engine: its latencies and its searches a second, each at its best number of threads."""
+    found = {}
+    for engine, threads in itertools.product(ENGINES, (cores(), 1)):
+        script = Path(__file__).with_name("peer.py")
+        with Service(command=[sys.executable, script, engine, "{port}", threads]) as service:
+            latencies = search_times(service, pictures[: 63 if threads > 1 else 10])[3:]
+            rate, (best, best_rate) = throughput(service, pictures[:48]), found.get(engine, (latencies, 0))
+        found[engine] = min(best, latencies, key=np.mean), max(rate, best_rate)
+    return found
 
 
 def http():
-    """Search among 1,000 generated classes and the 26 of `view`, with 224 px queries."""
-    view = read_suite(options.data / "suites" / "view.csv")
-    jpeg = lambda shot: suites.saved(suites.opened(shot).resize((224, 224)), kind="JPEG", quality=92).content  # noqa: E731
-    kinds = {
-        "photographs": [jpeg(shot) for shot in view.having("query")],
-        "renders": large.queries(300),
-        "unknown materials": [
-            jpeg(shot) for shot in read_suite(options.data / "suites" / "distance.csv").having("query")
-        ],
-    }
-    peers = {}
-    for engine, threads in itertools.product(ENGINES, (Settings.threads, 1)):
-        with Service(
-            command=[sys.executable, Path(__file__).with_name("peer.py"), engine, "{port}", threads]
-        ) as service:
-            latency, rate = (
-                np.median(search_times(service, kinds["photographs"][:25])),
-                throughput(service, kinds["photographs"][:64]),
-            )
-        fastest = peers.get(engine, (np.inf, 0))
-        peers[engine] = min(fastest[0], latency), max(fastest[1], rate)
-    latency, rate = min(peers[e][0] for e in ENGINES[:2]), max(peers[e][1] for e in ENGINES[:2])
+    """`swatches` at 224 px, with half the classes left out."""
+
+    def jpeg(shot):
+        return suites.saved(ImageOps.fit(suites.opened(shot), (224, 224)), kind="JPEG", quality=92).content
+
+    suite = read_suite(options.data / "suites" / "swatches.csv")
+    exemplars, queries = ([jpeg(shot) for shot in suite.having(role)] for role in ("exemplar", "query"))
+    peers = _peer(queries)
+    peer, peer_rate = min((peers[e][0] for e in ENGINES[:2]), key=np.mean), max(peers[e][1] for e in ENGINES[:2])
     line(
-        "server", "median ms", "mean ms", "a second, 8 clients", "latency, times the peer", "throughput, times the peer"
+        "request",
+        "mean ms",
+        "median ms",
+        "99th percentile ms",
+        "mean, times the peer",
+        "99th percentile, times the peer",
     )
-    for engine, (own_latency, own_rate) in peers.items():
-        line(f"peer, {engine}", own_latency * 1e3, "", own_rate, latency / own_latency, own_rate / rate)
 
-    def measure(name, service, pictures):
-        times, own_rate = search_times(service, pictures), throughput(service, pictures)
-        middle = np.median(times)
-        line(f"anylight, {name}", middle * 1e3, times.mean() * 1e3, own_rate, latency / middle, own_rate / rate)
-
-    with copy_of(1000) as folder, Service("--data", folder) as service:
-        for shot in view.having("exemplar"):
-            service.client.post("/v1/exemplars", files={"image": suites.content(shot)}).raise_for_status()
-        for name, pictures in kinds.items():
-            measure(name, service, pictures)
-        with Service("--data", folder, "--workers", Settings.threads) as several:
-            time.sleep(3)  # the first worker answers before the others have started
-            throughput(several, kinds["photographs"][:32])
-            measure("photographs, a worker for each core", several, kinds["photographs"])
-        service.client.post("/v1/exemplars", files={"image": picture(SIZES["12 MP"])}).raise_for_status()
-        big, small = (
-            np.median(search_times(service, [picture(size, RIG[1])] * 9)) for size in (SIZES["12 MP"], (224, 224))
+    def report(name, taken):
+        mean, middle, tail = taken.mean(), *np.percentile(taken, [50, 99])
+        line(
+            name, *(f"{t * 1e3:.1f}" for t in (mean, middle, tail)), peer.mean() / mean, np.percentile(peer, 99) / tail
         )
-        decoding = median(lambda data: Image.open(io.BytesIO(data)).load(), [picture(SIZES["12 MP"], RIG[1])] * 9)
-        small = min(small, np.median(search_times(service, kinds["photographs"][:50])))
-        print(f"A 12 MP search takes {big / (decoding + small):.2f} of a whole decode plus a small search")
+
+    for engine, (latencies, _) in peers.items():
+        report(f"peer, {engine}", latencies)
+    with TemporaryDirectory() as folder, Service("--data", folder) as service:
+        report("add", times(service, bodies("/v1/exemplars", exemplars[::2]))[2:])
+        search_times(service, queries[:20])
+        report("search, known", search_times(service, queries[::2] * 4))
+        report("search, unknown", search_times(service, queries[1::2] * 4))
+        rate = throughput(service, queries * 5)
+        pairs = [{"image_a": a, "image_b": b} for a, b in zip(exemplars, queries, strict=True)]
+        report("compare", times(service, bodies("/v1/compare", pairs)))
+        report(
+            "add, 12 MP",
+            times(service, bodies("/v1/exemplars", [fresh(picture(SIZES["12 MP"])) for _ in range(11)]))[1:],
+        )
+        report("search, 12 MP", search_times(service, [picture(SIZES["12 MP"], RIG[1])] * 21)[1:])
+    print(f"Eight clients: {rate:.0f} searches a second, the peer {peer_rate:.1f}: {rate / peer_rate:.1f} times")
     with TemporaryDirectory() as folder:
-        for n, data in enumerate(large.queries(200)):
-            Image.open(io.BytesIO(data)).crop((0, 0, 200, 200)).save(Path(folder) / f"{n}.jpg")
-        adding = 200 / seconds(command, "add", folder, "--data", Path(folder) / ".data")
-        print(f"Bulk add runs at {adding / rate:.2f} of the peer's pictures a second")
+        (path := Path(folder) / "a.jpg").write_bytes(queries[0])
+        command("add", path, "--data", folder)
+        for words in (["--help"], ["list", "--data", folder], ["search", path, "--data", folder]):
+            print(f"`anylight {words[0]}`: {median(lambda w: command(*w), [words] * 6):.2f} s")
 
 
 def _operations(catalogue, client, folder, size):
@@ -162,15 +162,40 @@ def _operations(catalogue, client, folder, size):
         lambda: run("compare", exemplar, query),
     )
     yield (
+        "embed",
+        lambda: catalogue.embed(query),
+        lambda: post("/v1/embed", {"image": query}),
+        lambda: run("embed", query),
+    )
+    yield (
+        "search, four pictures",
+        lambda: catalogue.search([query] * 4),
+        lambda: post("/v1/search", [("images", query)] * 4),
+        lambda: run("search", "--together", *[query] * 4),
+    )
+    newest = catalogue.samples().items[0].id
+    yield (
+        "explain",
+        lambda: catalogue.explain(query, newest),
+        lambda: post("/v1/explain", {"image": query}, sample_id=newest),
+        None,
+    )
+    yield (
         "add set",
         lambda: catalogue.add_set(list(map(fresh, shots)), "b"),
         lambda: post("/v1/photometric-sets", [("images", fresh(s)) for s in shots], label="b"),
         lambda: run("add", "--set", *shots, "--label", "b"),
     )
-    last, relit = catalogue.samples().items[0].id, picture(size, Light(120, 50), 5001)
+    sets, relit = [sample.id for sample in catalogue.samples("b", limit=7).items], picture(size, Light(120, 50), 5001)
+    last, untouched = sets[0], iter(sets)
     yield "search, a set's patch", lambda: catalogue.search(relit), lambda: post("/v1/search", {"image": relit}), None
     yield "relight", lambda: catalogue.relight(last, 30, 60), lambda: get(f"/v1/samples/{last}/relight"), None
-    yield "similar", lambda: catalogue.similar(last), lambda: get(f"/v1/samples/{last}/similar"), None
+    yield (
+        "recover a surface and its roughness",
+        lambda: catalogue.roughness(next(untouched)),
+        lambda: get(f"/v1/samples/{next(untouched)}/roughness"),
+        lambda: run("surface", last, "--out", folder / str(next(serial))),
+    )
     added = iter(catalogue.samples().items)
     yield (
         "delete a set",
@@ -181,27 +206,44 @@ def _operations(catalogue, client, folder, size):
 
 
 def operations():
-    """Every operation among 1,000 classes, in the peer's inferences: Python / HTTP / command line."""
-    unit, table = inference(), {}
-    print(f"One inference of the peer: {unit * 1e3:.0f} ms")
+    """Every operation among 1,000 classes, in milliseconds: Python / HTTP / command line."""
+    table = {}
 
     def cell(*ways, repeats=3):
-        times = [
-            way and median(lambda _, way=way: way(), range(1 if n == 2 else repeats)) / unit
-            for n, way in enumerate(ways)
+        found = [
+            way and median(lambda _, way=way: way(), range(1 if n == 2 else repeats)) for n, way in enumerate(ways)
         ]
-        return " / ".join("-" if t is None else f"{t:.2f}" if t < 1 else f"{t:.1f}" for t in times)
+        return " / ".join("-" if t is None else f"{t * 1e3:,.0f}" for t in found)
 
     with copy_of(1000) as folder, Service("--data", folder) as service, Catalogue(folder) as catalogue:
-        get = lambda path: service.client.get(path).raise_for_status()  # noqa: E731
+
+        def call(path, method="GET", **json):
+            return lambda: service.client.request(method, path, json=json or None).raise_for_status()
+
+        def run(*words):
+            return lambda: command(*words, "--data", folder)
+
+        def merge_and_undo():
+            call("/v1/classes/1/merge", "POST", class_ids=[2])()
+            call("/v1/classes/1/unmerge", "POST")()
+
         others = {
-            "list": cell(catalogue.samples, lambda: get("/v1/samples"), None),
-            "group": cell(
-                catalogue.groups, lambda: get("/v1/groups"), lambda: command("group", "--data", folder), repeats=1
+            "list": cell(catalogue.samples, call("/v1/samples"), run("list")),
+            "list, by text and `where`": cell(
+                lambda: catalogue.materials("1", where="price<30"),
+                call("/v1/classes?text=1&where=price<30"),
+                run("list", "--where", "price<30"),
             ),
-            "start-up": cell(
-                lambda: Catalogue(folder).close(), lambda: first_answer(folder), lambda: command("--help"), repeats=1
+            "tags": cell(catalogue.tags, call("/v1/tags"), None),
+            "other colours": cell(
+                lambda: catalogue.similar(1, other_colours=True), call("/v1/samples/1/similar?other_colours=true"), None
             ),
+            "edit a class": cell(
+                lambda: catalogue.edit_class(1, tags="a"), call("/v1/classes/1", "PATCH", tags=["a"]), None
+            ),
+            "merge and undo": cell(lambda: (catalogue.merge(1, [2]), catalogue.unmerge(1)), merge_and_undo, None),
+            "group": cell(catalogue.groups, call("/v1/groups"), run("group"), repeats=1),
+            "export": cell(None, None, run("export", folder / "out")),
         }
         for size in SIZES.values():
             for name, *ways in _operations(catalogue, service.client, folder, size):
@@ -244,43 +286,39 @@ def first_answer(folder):
 
 
 def _at_size(size, pictures):
-    """Milliseconds, and megabytes."""
-    with copy_of(size) as folder:
-        times = {"start to first answer": median(first_answer, [folder] * 3)}
-        with Service("--data", folder) as service:
-            for tag in FILTERS:
-                times[f"search{tag and f', a tag on one {tag}'}"] = np.median(search_times(service, pictures, tags=tag))
-            times["search, the quickest quarter"] = np.percentile(search_times(service, pictures), 25)
-            post, delete, get = service.client.post, service.client.delete, service.client.get
-            times["add"] = median(lambda data: post("/v1/exemplars", files={"image": data}), pictures[:15])
-            times["delete"] = median(lambda n: delete(f"/v1/samples/{size + n}").raise_for_status(), range(1, 16))
-            times["a page of the list"] = median(get, ["/v1/samples?offset=900"] * 5)
-            return {f"{name}, ms": t * 1e3 for name, t in times.items()} | {"peak memory, MB": service.peak_mb()}
+    """Mean milliseconds, and megabytes. What it adds it deletes."""
+    found = {"start to first answer": median(first_answer, [folder := large.catalogue_of(size)] * 2)}
+    with Service("--data", folder) as service:
+        search_times(service, pictures)  # until the pages that are read are in the system's cache
+        found["search"] = (plain := search_times(service, pictures)).mean()
+        found["search, 99th percentile"] = np.percentile(plain, 99)
+        for name, fields in FILTERS.items():
+            own = search_times(service, pictures, **fields)
+            found[f"search, {name}"], found[f"the first search, {name}"] = own.mean(), own[0]
+        delete, get = service.client.delete, service.client.get
+        found["add"] = times(service, bodies("/v1/exemplars", pictures[:15])).mean()
+        added = [sample["id"] for sample in get("/v1/samples?limit=15").json()["items"]]
+        found["delete"] = median(lambda n: delete(f"/v1/samples/{n}").raise_for_status(), added)
+        found["the search after a delete"] = search_times(service, pictures[:1])[0]
+        found["a page of the list"] = median(get, ["/v1/samples?offset=900"] * 5)
+        return {f"{name}, ms": t * 1e3 for name, t in found.items()} | {"peak memory, MB": service.peak_mb()}
 
 
 def scale():
-    pictures = large.queries(200)
-    results = [_at_size(size, pictures) for size in (1000, 100_000)]
-    line("measure", "1,000", "100,000", "ratio")
+    results = [_at_size(size, large.queries(200)) for size in (1000, 100_000, 1_000_000)]
+    line("measure", "1,000", "100,000", "1,000,000")
     for name in results[0]:
-        line(name, f"{results[0][name]:.1f}", f"{results[1][name]:.1f}", results[1][name] / results[0][name])
-
-    def tops(folder):
-        with Catalogue(folder) as catalogue:
-            return np.array(
-                [[catalogue.search(data, tags=tag).matches[0].class_id for data in pictures[:100]] for tag in FILTERS]
-            )
-
-    with copy_of(100_000) as folder:
-        compressed = tops(folder)
-        shutil.rmtree(folder / "index")
-        faiss_index.EXACT_UP_TO = 10**9
-        print(
-            f"The same top class as exact search, for tags {FILTERS}: {100 * (tops(folder) == compressed).mean(axis=1)}"
-        )
+        line(name, *(f"{each[name]:,.1f}" for each in results))
 
 
-PARTS = {part.__name__: part for part in (http, operations, features, scale)}
+def recall():
+    where = [[], ["price<30"], ["price<1"]]
+    exact, found = large.exact_tops(large.catalogue_of(1_000_000), large.queries(200), where)
+    print(f"The same top class as brute force, of {len(exact)}, for {where}: {100 * (exact == found).mean(axis=0)}")
+    print(f"The nearest of 999 others, described and made up: {list(large.variety(1_000_000))}")
+
+
+PARTS = {part.__name__: part for part in (http, operations, features, scale, recall)}
 
 if __name__ == "__main__":
     options = arguments(__doc__, PARTS)

@@ -4,7 +4,7 @@ import io
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -32,15 +32,14 @@ class MeasuredSurface(Surface):
     def of(cls, reading: Reading, mm_per_pixel: float | None) -> "MeasuredSurface":
         assert reading.source.recovery
         surface, size = reading.source.recovery.surface, mm_per_pixel / reading.scale if mm_per_pixel else 1.0
-        return cls(
-            surface.height * np.float32(size), surface.albedo, surface.normals, "mm" if mm_per_pixel else "px", size
-        )
+        unit: Literal["mm", "px"] = "mm" if mm_per_pixel else "px"
+        return cls(surface.height * np.float32(size), surface.albedo, surface.normals, unit, size, sheen=surface.sheen)
 
     def in_pixels(self) -> Surface:
-        return Surface(self.height / np.float32(self.pixel_size), self.albedo, self.normals)
+        return Surface(self.height / np.float32(self.pixel_size), self.albedo, self.normals, sheen=self.sheen)
 
     def copy(self) -> "MeasuredSurface":
-        return MeasuredSurface(self.height.copy(), self.albedo.copy(), self.normals.copy(), self.unit, self.pixel_size)
+        return replace(self, height=self.height.copy(), albedo=self.albedo.copy(), normals=self.normals.copy())
 
     def roughness(self, cutoff: float | None = None) -> Roughness:
         """`cutoff` is in `unit`; by default it is the map's short side."""

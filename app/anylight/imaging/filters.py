@@ -28,14 +28,18 @@ def _resampling(old: int, new: int, kernel: Image.Resampling) -> Array:
 def resized(plane: Array, rows: int, columns: int, kernel: Image.Resampling = Image.Resampling.BICUBIC) -> Array:
     plane = np.ascontiguousarray(plane, np.float32)
     if max(*plane.shape, rows, columns) <= SMALL and min(*plane.shape, rows, columns) <= 48:
-        return np.asarray(_resampling(len(plane), rows, kernel) @ plane @ _resampling(plane.shape[1], columns, kernel).T)
+        return np.asarray(
+            _resampling(len(plane), rows, kernel) @ plane @ _resampling(plane.shape[1], columns, kernel).T
+        )
     return np.asarray(Image.fromarray(plane).resize((columns, rows), kernel))
 
 
 def local_mean(plane: Array, cell: float) -> Array:
     """A smooth mean over about twice `cell` pixels, at a cost that does not grow with it."""
     rows, columns = (max(2, round(extent / cell)) for extent in plane.shape)
-    return resized(resized(plane, rows, columns, Image.Resampling.BILINEAR), len(plane), plane.shape[1], Image.Resampling.BILINEAR)
+    return resized(
+        resized(plane, rows, columns, Image.Resampling.BILINEAR), len(plane), plane.shape[1], Image.Resampling.BILINEAR
+    )
 
 
 def normalise_illumination(grey: Array, cell: float = 32) -> Array:

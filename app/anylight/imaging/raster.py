@@ -38,10 +38,6 @@ class Header:
     white: float | None = None  # shared by the pictures of a set: see `decode.with_one_white`
 
     @property
-    def deep(self) -> bool:
-        return self.high_bit_depth
-
-    @property
     def media_type(self) -> str:
         return _MEDIA_TYPES.get(self.format, f"image/{self.format.lower()}")
 

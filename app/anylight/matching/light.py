@@ -25,7 +25,8 @@ def from_method(region: QueryRegion, ranking: Ranking | None) -> Estimate:
     if not ranking or met is None or math.isnan(tilt := float(met["query_tilt"])):
         return UNKNOWN
     if len(region.description.tilts) == 1:  # the nearest view's light
-        return Estimate(tilt, 0.5) if met["kind"] == Kind.RELIT else UNKNOWN
+        own = ranking.candidates.entry(ranking.sample(0)).metadata  # one photograph is nearest under any light
+        return Estimate(tilt, 0.5) if (own["kind"] == Kind.RELIT).any() else UNKNOWN
     # Two pictures under one light are alike along any shared direction, so such a pair says nothing.
     apart = angle_between(tilt, region.description.tilts[ranking.query_rows[0]], 180)
     return Estimate(tilt, 0.6 * math.sin(math.radians(apart))) if apart else UNKNOWN
@@ -42,7 +43,10 @@ def from_references(
     guess = from_method(region, ranking)
     if references.assumed:
         return guess
-    if overlap and (solved := solve_light(overlap.query, overlap.photos, references.lights)).confidence > 0.03:
+    if (
+        overlap
+        and (solved := solve_light(overlap.query, overlap.photos, references.lights, picture.linear)).confidence > 0.03
+    ):
         return solved
     if guess.tilt is None or guess.confidence < 0.4:
         return guess

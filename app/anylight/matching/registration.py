@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy import fft, ndimage
+import scipy
 
 from anylight.arrays import Array
 from anylight.imaging.filters import local_mean
@@ -38,7 +38,7 @@ def _agreement(a: Array, b: Array) -> float:
 
 def detail(planes: Array) -> Array:
     """(planes, rows, columns) without slow changes, and at one strength everywhere, so no edge outvotes the rest."""
-    fine = np.stack([ndimage.gaussian_filter(plane, 0.6) - local_mean(plane, 3) for plane in planes])
+    fine = np.stack([scipy.ndimage.gaussian_filter(plane, 0.6) - local_mean(plane, 3) for plane in planes])
     energy = local_mean((fine**2).sum(axis=0), 6)
     return np.asarray(fine / np.sqrt(energy + 0.1 * energy.mean() + 1e-20))
 
@@ -48,21 +48,21 @@ class Finder:
 
     def __init__(self, basis: Array) -> None:
         self.shape = basis.shape[1:]
-        self.padded = tuple(fft.next_fast_len(extent, True) for extent in self.shape)
+        self.padded = tuple(scipy.fft.next_fast_len(extent, True) for extent in self.shape)
         fine = detail(basis).reshape(len(basis), -1)
         # With uncorrelated planes, a least-squares fit's worth is the sum of the squared correlations.
         strengths, axes = np.linalg.eigh(fine @ fine.T)
         axes = (axes / np.sqrt(strengths + 0.02 * strengths.sum() + 1e-20))[:, -3:]  # paint and two slopes
         self.planes = (axes.T @ fine).reshape(-1, *self.shape)
-        self.spectra = fft.rfft2(self.planes, self.padded)
+        self.spectra = scipy.fft.rfft2(self.planes, self.padded)
 
     def find(self, query: Array) -> Place:
         room = [extent - own + 1 for extent, own in zip(self.shape, query.shape, strict=True)]
         if min(room) < 1 or min(query.shape) < 24:
             return Place(0, 0, 0, 0)
         fine = detail(query[None])[0]
-        spectrum = np.conj(fft.rfft2(fine, self.padded))
-        mixes = fft.irfft2(self.spectra * spectrum, self.padded)
+        spectrum = np.conj(scipy.fft.rfft2(fine, self.padded))
+        mixes = scipy.fft.irfft2(self.spectra * spectrum, self.padded)
         fit = (mixes**2).sum(axis=0)
         top, left = map(int, np.unravel_index(np.argmax(fit[: room[0], : room[1]]), room))
         best = fit[top, left]

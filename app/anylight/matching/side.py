@@ -6,7 +6,7 @@ Bumps and dents differ in the odd moments of their shading along the light, whic
 from collections.abc import Sequence
 
 import numpy as np
-from scipy import ndimage
+import scipy
 
 from anylight.arrays import Array
 from anylight.imaging.filters import centre, normalise_illumination
@@ -21,7 +21,7 @@ def _odd_moments(grey: Array, tilt: float) -> Array:
     cos, sin = float(np.cos(np.radians(tilt))), float(np.sin(np.radians(tilt)))
     rows, columns = (extent // TILE for extent in image.shape)
     for step in (1, 2, 4):
-        image = ndimage.gaussian_filter(image, 0.8 if step == 1 else 1.4)[:: min(step, 2), :: min(step, 2)]
+        image = scipy.ndimage.gaussian_filter(image, 0.8 if step == 1 else 1.4)[:: min(step, 2), :: min(step, 2)]
         x, y = gradient(image)
         along, across = x * cos + y * sin, y * cos - x * sin
         along, across = (np.tanh(part / (2.5 * part.std() + 1e-9)) for part in (along, across))

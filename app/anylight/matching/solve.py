@@ -8,8 +8,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+import scipy
 from PIL import Image
-from scipy import ndimage
 
 from anylight.arrays import Array
 from anylight.imaging.colour import to_srgb
@@ -34,7 +34,7 @@ def _sampled(planes: Array, shifts: bool = False) -> Array:
     sample = planes[:, ::step, ::step]
     if shifts:
         paint = planes[1:].mean(axis=0)
-        changes = [change[::step, ::step] for change in (*np.gradient(paint), ndimage.laplace(paint))]
+        changes = [change[::step, ::step] for change in (*np.gradient(paint), scipy.ndimage.laplace(paint))]
         sample = np.concatenate([sample, changes])
     return sample.reshape(len(sample), -1).astype(float)
 
@@ -66,7 +66,7 @@ def _mix(band: Array, count: int, rounds: int = 1) -> _Mix:
 def _bands(stack: Array) -> Iterator[Array]:
     """The pictures' logarithms, from the finest detail to the broadest, each band sampled."""
     logs = np.log(stack / (stack.mean(axis=(1, 2), keepdims=True) + 1e-9) + 0.1)
-    levels = [ndimage.gaussian_filter(logs, (0, 0.7, 0.7), radius=2)]
+    levels = [scipy.ndimage.gaussian_filter(logs, (0, 0.7, 0.7), radius=2)]
     levels += [np.stack([local_mean(plane, cell) for plane in logs]) for cell in CELLS]
     for n, (finer, coarser) in enumerate(pairwise([*levels, levels[-1].mean(axis=(1, 2), keepdims=True)])):
         yield _sampled(finer - coarser, shifts=n < 2)
@@ -76,7 +76,9 @@ def _in_linear_light(query: Array, photos: Array) -> Array:
     """The query, or its values as stored if those are the better mix: a linear file was read as sRGB."""
     stored = to_srgb(query)
     pictures = np.concatenate([stored[None], query[None], photos])
-    ratios = ndimage.gaussian_filter(pictures, (0, 1, 1), radius=2) / [local_mean(p, 24) + 1e-6 for p in pictures] - 1
+    ratios = (
+        scipy.ndimage.gaussian_filter(pictures, (0, 1, 1), radius=2) / [local_mean(p, 24) + 1e-6 for p in pictures] - 1
+    )
     sample, count = _sampled(ratios[1:], shifts=True), len(photos)
     paint = sample[1 : count + 1].mean(axis=0)
     design, misfits = np.concatenate([sample[1 : count + 1] - paint, sample[count + 1 :]]), []

@@ -1,7 +1,7 @@
 """The naive variants that the reciprocal-filtering paper is compared with: one fixed filter, then the same bank."""
 
 import numpy as np
-from scipy import ndimage
+import scipy
 
 from anylight.arrays import Array
 from anylight.methods.contract import Description, Method
@@ -24,7 +24,7 @@ class Laplacian(Unfiltered):
     name = "laplacian"
 
     def filtered(self, grey: Array) -> Array:
-        return ndimage.laplace(grey)
+        return scipy.ndimage.laplace(grey)
 
 
 class Gradient(Unfiltered):

@@ -8,8 +8,7 @@ import time
 from collections import OrderedDict
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from itertools import groupby
-from typing import Any
+from typing import Any, NamedTuple
 
 import faiss
 import numpy as np
@@ -23,23 +22,45 @@ from anylight.store.filters import Filter
 from anylight.store.index import Nearest
 from anylight.store.locks import SharedLock
 from anylight.store.snapshots import Mark
-from anylight.store.tables import changes, samples
+from anylight.store.tables import changes
 from anylight.store.tables import vectors as vector_table
 
 EXACT_UP_TO = 30_000  # vectors
+EXACT_BYTES = 300 << 20  # the most that is searched exactly while a missing index is built
+PROBES = 64
+RARE, FEW = 0.05, 12_000  # the share and number of samples up to which a filter gets an index of its own
+SUBSET_BYTES = 256 << 20
 SAVE_AFTER = 2_000  # changes, which a starting process would have to replay
 RETRY_AFTER = 600  # seconds, once upkeep has failed
 log = logging.getLogger(__name__)
 _LATEST = sa.select(changes.c.id, changes.c.token).order_by(changes.c.id.desc()).limit(1)
+_COUNTER = sa.text("SELECT seq FROM sqlite_sequence WHERE name = 'samples'")
 
 
 def lists_for(count: int) -> int:
     """How many inverted lists suit this many vectors; none means exact search."""
-    return 0 if count <= EXACT_UP_TO else 1 << int(math.log2(2 * math.sqrt(count)))
+    return 0 if count <= EXACT_UP_TO else 1 << int(math.log2(math.sqrt(count)))
 
 
 def _latest(connection: sa.Connection) -> Mark:
     return Mark(*(connection.execute(_LATEST).first() or (0, 0)))
+
+
+def _exact(method: Method) -> Any:
+    """An index that holds vectors as the table does."""
+    return faiss.IndexIDMap(faiss.IndexScalarQuantizer(method.size, faiss.ScalarQuantizer.QT_fp16))
+
+
+class _Subset(NamedTuple):
+    """The samples that pass a filter: as an exact index of their own if they are few, else as a bit for each vector."""
+
+    share: float  # of all samples
+    index: Any = None
+    bitmap: Array | None = None
+
+    @property
+    def bytes(self) -> int:
+        return int(self.index.ntotal * self.index.d * 2) if self.bitmap is None else self.bitmap.nbytes
 
 
 class _MethodIndex:
@@ -50,30 +71,51 @@ class _MethodIndex:
         self.stride = method.most_vectors
         self.lock, self.stopping = SharedLock(), threading.Event()
         self.upkeep = ThreadPoolExecutor(1, "index upkeep")
-        self.upkeeping = threading.Lock()
-        self.filters: OrderedDict[Filter, tuple[Array, float]] = OrderedDict()
+        self.upkeeping, self.filtering = threading.Lock(), threading.Lock()
+        self.subsets: OrderedDict[Filter, _Subset] = OrderedDict()
         self.next_upkeep = 0.0
 
         def happened(mark: Mark) -> bool:
             return bool(connection.scalar(sa.select(changes.c.token).where(changes.c.id == mark.id)) == mark.token)
 
-        empty = faiss.IndexIDMap(faiss.IndexFlatL2(method.size))
-        self.index, self.mark = snapshots.load(self.folder, method, happened) or self._fill(connection, empty)
-        self.saved = self.mark
+        if not (found := snapshots.load(self.folder, method, happened)):
+            count = vectors.count(connection, method)
+            fits = count * method.size * 2 <= EXACT_BYTES
+            found = self._fill(connection, _exact(method)) if fits else self._build(connection, count)
+        self.index, self.mark = found
+        self.saved, self.end = self.mark, math.inf  # `end` is above every id in the index
 
     def _batches(self, connection: sa.Connection, *where: sa.ColumnElement[bool]) -> Iterator[tuple[Array, Array]]:
+        """Vectors in float16, and their ids."""
         for rows in vectors.stream(connection, self.method, *where):
             counts = np.array([len(row[1]) for row in rows]) // (2 * self.method.size)
             firsts = np.array([row[0] for row in rows]) * self.stride - (np.cumsum(counts) - counts)
-            ids = np.repeat(firsts, counts) + np.arange(counts.sum())
-            yield vectors.unpack(b"".join(row[1] for row in rows), self.method), ids
+            batch = np.frombuffer(b"".join(row[1] for row in rows), "<f2").reshape(-1, self.method.size)
+            yield batch, np.repeat(firsts, counts) + np.arange(counts.sum())
 
-    def _fill(self, connection: sa.Connection, index: Any) -> tuple[Any, Mark]:
+    def _fill(self, connection: sa.Connection, index: Any, *where: sa.ColumnElement[bool]) -> tuple[Any, Mark]:
         mark = _latest(connection)  # first: replaying a change twice is harmless, missing one is not
-        for batch, ids in self._batches(connection):
+        for batch, ids in self._batches(connection, *where):
             if self.stopping.is_set():
                 break
-            index.add_with_ids(batch, ids)
+            if isinstance(index, faiss.IndexIDMap):
+                index.add_sa_codes(batch.view(np.uint8), ids)
+            else:
+                index.add_with_ids(batch.astype(np.float32), ids)
+        return index, mark
+
+    def _build(self, connection: sa.Connection, count: int) -> tuple[Any, Mark]:
+        """Train inverted lists for about `count` vectors, fill them and save them."""
+        lists, rng = lists_for(count), np.random.default_rng(0)
+        # Four bits for two numbers are enough to draw up a short list. The papers' short vectors need more.
+        codes = f"PQ{self.method.size // 2}x4fs" if self.method.size > 16 else "Flat"
+        index = faiss.index_factory(self.method.size, f"IVF{lists},{codes}")
+        index.cp.min_points_per_centroid = 1
+        drawn = [batch[rng.random(len(batch)) < 40 * lists / count] for batch, _ in self._batches(connection)]
+        index.train(np.concatenate(drawn).astype(np.float32))
+        index, mark = self._fill(connection, index)
+        if not self.stopping.is_set():
+            snapshots.save(self.folder, self.method, index, mark)
         return index, mark
 
     def catch_up(self, connection: sa.Connection) -> None:
@@ -97,18 +139,14 @@ class _MethodIndex:
         mark = _latest(connection)
         since = sa.select(changes.c.sample_id).where(changes.c.id > self.mark.id, changes.c.id <= mark.id)
         touched = sorted(set(connection.scalars(since)))
-        # Neighbouring samples go in one pass, as each pass reads every id.
-        runs = [[s for _, s in run] for _, run in groupby(enumerate(touched), lambda pair: pair[1] - pair[0])]
-        if len(runs) > 4:
-            ids = np.array(touched)[:, None] * self.stride + np.arange(self.stride)
-            self.index.remove_ids(faiss.IDSelectorBatch(ids.ravel()))
-        else:
-            for run in runs:
-                self.index.remove_ids(faiss.IDSelectorRange(run[0] * self.stride, (run[-1] + 1) * self.stride))
-        for batch, ids in self._batches(connection, vector_table.c.sample_id.in_(since)):
-            self.index.add_with_ids(batch, ids)
-        self.filters.clear()
-        self.mark = mark
+        ids = np.array(touched, np.int64)[:, None] * self.stride + np.arange(self.stride)
+        # Removing reads every id, so it is not done for samples that are new.
+        if len(old := ids[ids < self.end]):
+            self.index.remove_ids(faiss.IDSelectorBatch(old))
+        self._fill(connection, self.index, vector_table.c.sample_id.in_(since))
+        self.subsets.clear()
+        # Ids are never used twice, so the table's counter bounds all that the index can hold.
+        self.mark, self.end = mark, ((connection.scalar(_COUNTER) or 0) + 1) * self.stride
 
     def _lists(self) -> int:
         return int(getattr(self.index, "nlist", 0))
@@ -120,54 +158,50 @@ class _MethodIndex:
         """Grow from exact search to inverted lists, or to more of them, and save."""
         with self.upkeeping, self.database.read() as connection:
             if self._outgrown():
-                lists = lists_for(self.index.ntotal)
-                # Eight bits suit the default method; the short vectors of the papers need more.
-                index = faiss.index_factory(
-                    self.method.size, f"IVF{lists},{'SQ8' if self.method.size > 16 else 'Flat'}"
-                )
-                share, rng = 40 * lists / self.index.ntotal, np.random.default_rng(0)
-                index.cp.min_points_per_centroid = 1
-                index.train(np.concatenate([b[rng.random(len(b)) < share] for b, _ in self._batches(connection)]))
-                index, mark = self._fill(connection, index)
+                index, mark = self._build(connection, self.index.ntotal)
                 if self.stopping.is_set():
                     return
-                snapshots.save(self.folder, self.method, index, mark)
                 with self.lock.alone():
-                    self.index, self.mark, self.saved = index, mark, mark
+                    self.index, self.mark, self.saved, self.end = index, mark, mark, math.inf
                     self._replay(connection)
             elif self._lists() and self.saved != self.mark:
-                with self.lock.shared():
-                    index, self.saved = faiss.clone_index(self.index), self.mark
-                snapshots.save(self.folder, self.method, index, self.saved)
+                with self.lock.shared():  # changes wait, since a copy would double the memory
+                    snapshots.save(self.folder, self.method, self.index, self.mark)
+                    self.saved = self.mark
 
-    def _filter(self, connection: sa.Connection, wanted: Filter) -> tuple[Array, float]:
-        """A bit for every vector id, set where the sample passes; and the share of samples that do."""
-        if not (found := self.filters.get(wanted)):
-            # One string instead of a row a sample: ten times as fast for a common tag.
-            listed = connection.scalar(sa.select(sa.func.group_concat(wanted.passing().subquery().c[0])))
-            ids = np.fromstring(listed or "", np.int64, sep=",")
+    def _subset(self, connection: sa.Connection, wanted: Filter) -> _Subset:
+        if subset := self.subsets.get(wanted):
+            return subset
+        # One string instead of a row a sample: ten times as fast for a common tag.
+        listed = connection.scalar(sa.select(sa.func.group_concat(wanted.passing().subquery().c[0])))
+        ids = np.fromstring(listed or "", np.int64, sep=",")
+        share = len(ids) / (connection.scalar(_COUNTER) or 1)
+        if self._lists() and share <= RARE and len(ids) <= FEW:
+            passing = vector_table.c.sample_id.in_(wanted.passing().correlate(None))
+            subset = _Subset(share, self._fill(connection, _exact(self.method), passing)[0])
+        else:
             bitmap = np.zeros((ids.max(initial=0) + 1, self.stride // 8), np.uint8)
             bitmap[ids] = 255
-            newest = connection.scalar(sa.select(sa.func.max(samples.c.id))) or 1
-            found = self.filters[wanted] = bitmap.ravel(), max(len(ids), 1) / newest
-            if len(self.filters) > 16:
-                self.filters.popitem(last=False)
-        return found
+            subset = _Subset(share, bitmap=bitmap.ravel())
+        with self.filtering:
+            self.subsets[wanted] = subset
+            while len(self.subsets) > 64 or sum(each.bytes for each in self.subsets.values()) > SUBSET_BYTES:
+                self.subsets.popitem(last=False)
+        return subset
 
     def nearest(self, connection: sa.Connection, queries: Array, count: int, wanted: Filter) -> Nearest:
         self.catch_up(connection)
         with self.lock.shared():
-            selector, probes = None, 16 + count / 8
-            if wanted:
-                bitmap, share = self._filter(connection, wanted)
-                selector = faiss.IDSelectorBitmap(bitmap)
-                probes /= share**0.6  # the rarer the samples that pass, the farther the nearest of them lie
-            everywhere = probes >= self._lists()
-            options = faiss.SearchParametersIVF(nprobe=int(probes)) if self._lists() else faiss.SearchParameters()
-            options.sel = selector
-            distances, ids = self.index.search(queries, count, params=options)
+            subset = self._subset(connection, wanted) if wanted else _Subset(1)
+            index, lists = (subset.index, 0) if subset.index else (self.index, self._lists())
+            # The rarer the samples that pass, the farther the nearest of them lie.
+            probes = (PROBES + count / 8) / max(subset.share, 1e-6) ** 0.5
+            options = faiss.SearchParametersIVF(nprobe=int(min(probes, lists))) if lists else faiss.SearchParameters()
+            options.sel = selector = None if subset.bitmap is None else faiss.IDSelectorBitmap(subset.bitmap)
+            distances, ids = index.search(queries, count, params=options)
+            del selector  # held until now, as `options` does not keep it alive
         found = ids >= 0
-        return Nearest.of(ids[found] // self.stride, distances[found], everywhere and not found.all())
+        return Nearest.of(ids[found] // self.stride, distances[found], probes >= lists and not found.all())
 
 
 class FaissIndex:

@@ -75,6 +75,16 @@ def stream(connection: sa.Connection, method: Method, *clauses: Any) -> Iterator
     return connection.execute(query).partitions(2000)
 
 
+def count(connection: sa.Connection, method: Method) -> int:
+    """About how many vectors the method has, going by the first samples' numbers of them."""
+    own = _METHOD, vectors.c.version == _VERSION
+    lengths = connection.scalars(
+        sa.select(sa.func.length(vectors.c.vectors)).where(*own).limit(200), _names(method)
+    ).all()
+    entries = connection.execute(sa.select(sa.func.count()).where(*own), _names(method)).scalar_one()
+    return int(entries * sum(lengths) / max(len(lengths), 1) / (2 * method.size))
+
+
 def classes_of(connection: sa.Connection, ids: Sequence[int], wanted: Filter) -> dict[int, int]:
     """The class of each of these samples that passes a filter."""
     query = sa.select(samples.c.id, samples.c.class_id).where(samples.c.id.in_(IDS), *wanted.holds(samples.c.id))

@@ -3,9 +3,9 @@
 from pathlib import Path
 
 import numpy as np
+import scipy
 from numpy.random import Generator
 from PIL import Image
-from scipy import ndimage
 
 from anylight.arrays import Array
 from anylight.imaging.colour import through_jpeg, to_image, to_linear, to_srgb
@@ -76,7 +76,7 @@ def shaken(image: Array, length: float, angle: float) -> Array:
     reach = int(length / 2) + 1
     along, across = np.tensordot(_rotation(angle), np.indices((2 * reach + 1,) * 2) - reach, 1)
     kernel = np.clip(1 - abs(across), 0, 1) * np.clip(length / 2 + 0.5 - abs(along), 0, 1)
-    return ndimage.convolve(image, kernel[..., None] / kernel.sum())
+    return scipy.ndimage.convolve(image, kernel[..., None] / kernel.sum())
 
 
 def _rotation(degrees: float) -> Array:
@@ -96,7 +96,7 @@ def _unevenness(rng: Generator, size: int) -> Array:
 
 def _sensor(image: Array, light: Light, rng: Generator) -> Array:
     blur = rng.uniform(0.9, 1.8) if rng.random() < 0.1 else rng.uniform(0.2, 0.8)
-    image = ndimage.gaussian_filter(image, (blur, blur, 0))
+    image = scipy.ndimage.gaussian_filter(image, (blur, blur, 0))
     if rng.random() < 0.04:
         image = shaken(image, rng.uniform(3, 7), rng.uniform(0, 180))
     exposure = log_uniform(rng, 0.05, 0.5)
@@ -110,6 +110,6 @@ def _sensor(image: Array, light: Light, rng: Generator) -> Array:
     middle = exposure ** (1 / 2.2)
     image = middle * (np.maximum(image, 1e-6) / exposure) ** (power / 2.2) + rng.normal(0, 0.012)
     if rng.random() < 0.3:
-        image += rng.uniform(0.3, 1.3) * (image - ndimage.gaussian_filter(image, (1, 1, 0)))
+        image += rng.uniform(0.3, 1.3) * (image - scipy.ndimage.gaussian_filter(image, (1, 1, 0)))
     jpeg, quality = rng.random() < 0.3, int(rng.integers(20, 96))
     return through_jpeg(image, quality) if jpeg else np.asarray(to_image(image), np.float32) / 255

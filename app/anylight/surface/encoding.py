@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
-from scipy import ndimage
+import scipy
 
 from anylight.arrays import Array
 from anylight.imaging.colour import to_linear
@@ -29,7 +29,7 @@ def encoding_of(stored: Array, lights: Sequence[Light]) -> Finding:
     stored, lights = stored[chosen], [lights[n] for n in chosen]
 
     def misfit(grey: Array, glossy: bool = False) -> float:
-        return relative_misfit(ndimage.gaussian_filter(grey, (0, 0.7, 0.7)), lights, glossy)
+        return relative_misfit(scipy.ndimage.gaussian_filter(grey, (0, 0.7, 0.7)), lights, glossy)
 
     linear, srgb = misfit(stored), misfit(to_linear(stored))
     if linear > 2 * srgb:

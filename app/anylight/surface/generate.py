@@ -3,8 +3,8 @@
 from collections.abc import Callable
 
 import numpy as np
+import scipy
 from numpy.random import Generator
-from scipy import fft, ndimage
 
 from anylight.arrays import Array
 from anylight.surface.lights import frequencies, gradient
@@ -28,7 +28,9 @@ def _field(rng: Generator, size: int, wavelength: float, fall: float = 3, stretc
     if rng.random() < 0.5:
         x, y = y, x
     gain = (1 + ((x * stretch) ** 2 + y**2) * wavelength**2) ** (-fall / 2)
-    return _standard(fft.irfft2(fft.rfft2(rng.standard_normal((size, size), np.float32)) * gain, (size, size)))
+    return _standard(
+        scipy.fft.irfft2(scipy.fft.rfft2(rng.standard_normal((size, size), np.float32)) * gain, (size, size))
+    )
 
 
 def _wobbly_grid(rng: Generator, size: int, amount: float) -> tuple[Array, Array]:
@@ -50,14 +52,14 @@ def _cells(rng: Generator, size: int) -> Pattern:
     pitch = log_uniform(rng, 5, 36)
     seeds = rng.random((size, size)) < pitch**-2
     seeds[size // 2, size // 2] = True
-    away, (rows, columns) = ndimage.distance_transform_edt(~seeds, return_indices=True)
+    away, (rows, columns) = scipy.ndimage.distance_transform_edt(~seeds, return_indices=True)
     own = rng.standard_normal((3, size, size), np.float32)[:, rows, columns]
     style = rng.integers(3)
     if style == 0:  # domes
         relief = -((away / pitch) ** 2) * 3 + rng.uniform(0, 0.5) * own[0]
     elif style == 1:  # cracked plates
-        cracks = ndimage.morphological_gradient(own[0], (2, 2)) > 0
-        relief = -ndimage.gaussian_filter(cracks.astype(np.float32), rng.uniform(0.6, pitch / 5))
+        cracks = scipy.ndimage.morphological_gradient(own[0], (2, 2)) > 0
+        relief = -scipy.ndimage.gaussian_filter(cracks.astype(np.float32), rng.uniform(0.6, pitch / 5))
     else:  # facets
         down, right = np.indices((size, size)) - np.array([rows, columns])
         relief = (own[0] * down + own[2] * right) / pitch
@@ -71,7 +73,7 @@ def _weave(rng: Generator, size: int) -> Pattern:
     i, j = np.floor(v).astype(int), np.floor(u).astype(int)
     repeat = int(rng.choice([2, 2, 2, 3, 4, 5]))
     over = ((i + j * rng.integers(1, repeat)) % repeat < rng.integers(1, repeat)).astype(np.float32)
-    lift = ndimage.gaussian_filter(over, pitch / 3)
+    lift = scipy.ndimage.gaussian_filter(over, pitch / 3)
     thick = 1 + rng.uniform(0, 0.25) * rng.standard_normal((2, size))
     power = rng.uniform(0.5, 1.5)
     warp = np.abs(np.sin(np.pi * u)) ** power * thick[0, j % size] + lift
@@ -142,7 +144,7 @@ def generate(seed: int, size: int = 384, kind: str | None = None) -> Surface:
     rng = np.random.default_rng(seed)
     pool = [kind] if kind else ["plaster", "plaster", "grains", *KINDS]
     height, shade = KINDS[pool[rng.integers(len(pool))]](rng, size)
-    height = ndimage.gaussian_filter(height.astype(np.float32), rng.uniform(0.4, 1.1))
+    height = scipy.ndimage.gaussian_filter(height.astype(np.float32), rng.uniform(0.4, 1.1))
     height /= _slope(height)
     if not kind and rng.random() < 0.35:
         second = KINDS[pool[rng.integers(len(pool))]](rng, size)[0].astype(np.float32)

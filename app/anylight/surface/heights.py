@@ -1,7 +1,7 @@
 """Height maps, (rows, columns) in pixels: from normals, and without their overall shape."""
 
 import numpy as np
-from scipy import fft
+import scipy
 
 from anylight.arrays import Array
 
@@ -21,12 +21,12 @@ def integrate(normals: Array, level: bool = False) -> Array:
         for half in (slopes[1:], slopes[:-1]):  # the step between two pixels is the mean of their slopes
             total[:-1] += half
             total[1:] -= half
-    spectrum = fft.dctn(divergence, overwrite_x=True)
+    spectrum = scipy.fft.dctn(divergence, overwrite_x=True)
     rows, columns = ((2 * np.cos(np.pi * np.arange(n) / n) - 2).astype(np.float32) for n in normals.shape[:2])
     eigenvalues = rows[:, None] + columns
     eigenvalues[0, 0] = np.inf
     spectrum /= eigenvalues
-    height = np.asarray(fft.idctn(spectrum, overwrite_x=True))
+    height = np.asarray(scipy.fft.idctn(spectrum, overwrite_x=True))
     return without_form(height, degree=2) if level else height
 
 

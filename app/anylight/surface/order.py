@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import permutations
 
 import numpy as np
-from scipy import linalg, ndimage
+import scipy
 
 from anylight.arrays import Array
 from anylight.imaging.filters import local_mean
@@ -17,7 +17,7 @@ BLUR = 1.5  # pixels
 def _shadings(grey: Array) -> Iterator[Array]:
     """What differs between the lights; then the same without what follows the paint, as gloss and a nudge do."""
     logs = np.log(grey / (grey.mean(axis=(1, 2), keepdims=True) + 1e-9) + 0.05)
-    logs = np.stack([ndimage.gaussian_filter(plane, BLUR) - local_mean(plane, 16) for plane in logs])
+    logs = np.stack([scipy.ndimage.gaussian_filter(plane, BLUR) - local_mean(plane, 16) for plane in logs])
     paint = logs.mean(axis=0)
     yield (shading := logs - paint)
     leaks = np.stack([paint, *gradient(paint)]).reshape(3, -1)
@@ -57,17 +57,15 @@ def _slips(lights: list[Light]) -> Iterator[list[Light]]:
 
 def _unshuffled(moments: Array, lights: Sequence[Light]) -> Iterator[list[Light]]:
     """For many lights in any order: find each image's light from the images alone, and deal out the nearest."""
-    from scipy.optimize import linear_sum_assignment  # slow to import
-
     count, total = len(lights), moments.sum(axis=0).astype(float)
     axes = np.linalg.eigh(total[:count, :count] + total[count:, count:])[1][:, -2:]
-    both = linalg.block_diag(axes, axes)
+    both = scipy.linalg.block_diag(axes, axes)
     divergence, turn = both.T @ total @ both, np.kron([[0, -1], [1, 0]], np.eye(2))
     curl = turn.T @ divergence @ turn
-    slopes = linalg.eigh(curl, curl + divergence + 1e-9 * np.eye(4))[1][:, 0].reshape(2, 2)
+    slopes = scipy.linalg.eigh(curl, curl + divergence + 1e-9 * np.eye(4))[1][:, 0].reshape(2, 2)
     found, across = axes @ np.linalg.pinv(slopes), np.array([light.vector[:2] for light in lights])
     for sign in (1, -1):
-        yield [lights[n] for n in linear_sum_assignment(sign * found @ across.T)[1].tolist()]
+        yield [lights[n] for n in scipy.optimize.linear_sum_assignment(sign * found @ across.T)[1].tolist()]
 
 
 def better_lights(grey: Array, lights: Sequence[Light]) -> tuple[float, list[Light] | None]:

@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy import fft
+import scipy
 
 from anylight.arrays import Array
 from anylight.errors import InvalidInputError
@@ -29,12 +29,12 @@ def roughness(height: Array, pixel_size: float = 1.0, cutoff: float | None = Non
     if not 2 * pixel_size <= cutoff < math.inf:
         raise InvalidInputError(f"The cut-off must be two pixels of the map or more: at least {2 * pixel_size:g}.")
     # A cosine transform mirrors the map at its edges.
-    spectrum = fft.dctn(without_form(height, degree=1), overwrite_x=True)
+    spectrum = scipy.fft.dctn(without_form(height, degree=1), overwrite_x=True)
     down, right = (
         np.exp2(-((np.arange(n) / (2 * n) * cutoff / pixel_size) ** 2)).astype(np.float32) for n in height.shape
     )
     spectrum *= 1 - down[:, None] * right
-    rough = fft.idctn(spectrum, overwrite_x=True)
+    rough = scipy.fft.idctn(spectrum, overwrite_x=True)
     sa, squares = float(np.abs(rough).mean(dtype=float)), rough * rough
     if not (sq := math.sqrt(squares.mean(dtype=float))):
         return Roughness(0, 0, 0, 0, cutoff)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 
 from anylight.arrays import Array
 from anylight.imaging.colour import to_grey
@@ -59,15 +60,13 @@ def _sheen(even: Array, vectors: Array) -> Array:
 
     A sheen touches several readings of a pixel at once, so leaving one out would not do.
     """
-    from scipy.optimize import nnls  # slow to import
-
     level = even / vectors[:, 2:]
     lit = even[:, level.min(axis=0) > 0.3 * level.mean(axis=0)]
     if len(vectors) == 3 or lit.shape[1] < 200:
         return np.zeros(3, np.float32)
     unexplained = np.eye(len(vectors)) - vectors @ np.linalg.pinv(vectors)
     shapes = unexplained @ lobes(solve(lit, None, vectors)[0], vectors)
-    return np.asarray(nnls(shapes.reshape(3, -1).T, (unexplained @ lit).ravel())[0], np.float32)
+    return np.asarray(scipy.optimize.nnls(shapes.reshape(3, -1).T, (unexplained @ lit).ravel())[0], np.float32)
 
 
 def _gleam(even: Array, scaled: Array, sheen: Array, vectors: Array) -> Array:
