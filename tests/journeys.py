@@ -11,8 +11,11 @@ from shots import part, query
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 KEY, SEARCH_KEY = "a-key-0123456789abcdef", "search-0123456789abcdef"
-DESK = {"viewport": {"width": 1280, "height": 800}}
-PHONE = {"viewport": {"width": 390, "height": 720}, "has_touch": True, "is_mobile": True}
+DESK, PHONE = "desk", "phone"
+DEVICES = {
+    DESK: {"viewport": {"width": 1280, "height": 800}},
+    PHONE: {"viewport": {"width": 390, "height": 720}, "has_touch": True, "is_mobile": True},
+}
 expect.set_options(timeout=20_000)
 
 
@@ -51,17 +54,23 @@ def lab(keyless):
     return keyless
 
 
+@pytest.fixture(scope="module")
+def windows(browser):
+    """One for each device: a window takes far longer to open than a tab."""
+    return {name: browser.new_context(**device) for name, device in DEVICES.items()}
+
+
 @pytest.fixture
-def visit(browser):
-    """Opens a screen of a service in a new browser. Any error of a script fails the test."""
+def visit(windows):
+    """Opens a screen of a service in a new tab. Any error of a script fails the test."""
     errors = []
 
     def logged(message):
         if message.type == "error" and not re.search("status of 4|ERR_FAILED", message.text):
             errors.append(message.text)
 
-    def opened(service, screen="", device=DESK, key=KEY, **options):
-        page = closing.enter_context(browser.new_context(**device, **options)).new_page()
+    def opened(service, screen="", device=DESK, key=KEY):
+        page = closing.enter_context(windows[device].new_page())
         page.on("console", logged)
         page.on("pageerror", lambda error: errors.append(error.stack))
         if key and "Authorization" in service.client.headers:

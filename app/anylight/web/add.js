@@ -60,7 +60,7 @@ function skippedFiles(state) {
 
 function picturesCard(state) {
   const { pictures, name, naming, rig } = batch;
-  const unnamed = naming === "folder" && pictures.some(folderOf) ? "Named after the folder" : "Named after the file";
+  const unnamed = naming === "folder" && pictures.some(folderOf) ? "As the folder" : "As the file";
   return form(".card.stack", send,
     h(".drop.stack", { class: hasDrafts() && "low" },
       h("p.soft", "Drop pictures or folders anywhere here. One photograph of each material is enough."),

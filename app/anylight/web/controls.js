@@ -5,11 +5,10 @@ import { h } from "./view.js";
 import { asText, count } from "./words.js";
 
 const MOST_LISTED = 500;
-export const NUMBER = { type: "number", step: "any" };
 
 export const notice = (...text) => h("p.notice", text);
 export const figure = (image, caption) => h("figure", image, h("figcaption", caption));
-export const field = (title, control) => h("label.field", h("span", title), control);
+const field = (title, control) => h("label.field", h("span", title), control);
 
 export function button(title, onclick, props = {}) {
   return h("button", { type: "button", onclick, ...props }, title);
@@ -26,6 +25,15 @@ export function input(title, object, name, { fallback = "", changed, ...props } 
     changed?.(target.value);
   };
   return field(title, h("input", { value: object[name] ?? fallback, oninput, ...props }));
+}
+
+/** As `input`. A field of the type "number" would drop a decimal comma, and read 0,05 as 5. */
+export function number(title, object, name, { changed, ...props } = {}) {
+  const cleaned = (text) => {
+    object[name] = text.replace(",", ".").replace(/[^-\d.]/g, "");
+    changed?.(object[name]);
+  };
+  return input(title, object, name, { inputmode: "decimal", pattern: "-?\\d*\\.?\\d+", changed: cleaned, ...props });
 }
 
 /** `options` are pairs of a value and its text. */

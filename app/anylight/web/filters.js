@@ -1,6 +1,7 @@
 // Filters by tag and by detail, for the search and the catalogue. Those in force are always in sight.
-import { access, read } from "./api.js";
+import { access, catalogue, get } from "./api.js";
 import { button, form, input } from "./controls.js";
+import { resource } from "./tasks.js";
 import { h } from "./view.js";
 import { count } from "./words.js";
 
@@ -21,8 +22,14 @@ export function filterChips(filters, apply) {
   return [chips("tags", "tag: "), chips("where", "")];
 }
 
+/** Counting is slow in a large catalogue, so others' changes show only after some minutes. */
+function knownTags() {
+  const version = `${catalogue.changes} ${Math.floor(Date.now() / 300_000)}`;
+  return (access.role === "full" && resource("tags", () => get("v1/tags"), version).value) || [];
+}
+
 export function filterForm(state, filters, apply) {
-  const known = (access.role === "full" && read("v1/tags").value) || [];
+  const known = knownTags();
   const unused = known.filter(({ tag }) => !filters.tags.includes(tag));
   const add = (name, texts) => apply({ [name]: [...new Set([...filters[name], ...texts])] });
   const spelled = (text) => {

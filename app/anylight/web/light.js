@@ -1,5 +1,5 @@
 // Drawing, dragging and editing lights. Tilt runs anticlockwise from the right, and slant from the camera's axis.
-import { NUMBER, button, failure, input } from "./controls.js";
+import { button, failure, number } from "./controls.js";
 import { draggable } from "./drag.js";
 import { reveal } from "./router.js";
 import { h } from "./view.js";
@@ -33,9 +33,9 @@ export function lamps({ tilt, period }, size) {
 }
 
 export function angleFields(light, changed) {
-  return h(".row.pair",
-    input("Tilt °", light, "tilt", { ...NUMBER, required: true, changed }),
-    input("Slant °", light, "slant", { ...NUMBER, required: true, min: 0, max: 89.9, changed }));
+  const onkeydown = (event) => event.key === "Enter" && event.preventDefault(); // more angles are to come
+  const props = { required: true, changed, onkeydown };
+  return h(".row.pair", number("Tilt °", light, "tilt", props), number("Slant °", light, "slant", props));
 }
 
 /** A picture on which `light` is dragged: round it for the tilt and, `withSlant`, outwards for the slant. */
@@ -52,17 +52,22 @@ export function dial(picture, size, light, changed, withSlant = false) {
   const onpointerdown = (event) => {
     if (event.pointerType !== "touch" || event.target.closest(".lamp")) drag.onpointerdown(event);
   };
-  return h(".stage.dial", { ...drag, onpointerdown }, picture, lamp(Number(light.tilt), out, { width, height }));
+  return h(".stage.dial", { ...drag, onpointerdown }, picture, lamp(Number(light.tilt) || 0, out, { width, height }));
 }
 
 /** Numbered lamps as the camera sees them: overhead in the middle, the horizon at the rim. */
 export function dome(lights) {
   const dot = ({ tilt, slant }, n) => {
-    const [x, y] = towards(tilt).map((along) => (along * 44 * slant) / 90);
+    const [x, y] = towards(tilt).map((along) => (along * 44 * slant) / 90 || 0);
     return h("g", h("circle.sun", { cx: x, cy: y, r: lights.length > 16 ? 3.5 : 5.5 }), h("text", { x, y }, n + 1));
   };
   return h("svg.dome", { viewBox: "-50 -50 100 100", role: "img", "aria-label": "The lamps, seen from the camera" },
     [44, 22].map((r) => h("circle.ring", { r })), h("path.ring", { d: "M-44 0H44M0-44V44" }), lights.map(dot));
+}
+
+/** False while an angle is blank or half typed. */
+export function isComplete({ tilt, slant }) {
+  return [tilt, slant].every((angle) => angle !== "" && Number.isFinite(Number(angle)));
 }
 
 export function angles(lights) {

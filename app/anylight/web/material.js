@@ -77,7 +77,7 @@ function removing(state, record, path) {
 }
 
 function alike(title, path, otherColours, none) {
-  const found = read(`${path}/similar`, { top_k: 7, other_colours: otherColours });
+  const found = read(`${path}/similar`, { top_k: 6, other_colours: otherColours });
   return h("section.stack.snug", h("h2", title), loaded(found, (matches) => alikeTiles(matches, none)));
 }
 

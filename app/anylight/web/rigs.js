@@ -1,6 +1,6 @@
 // Rigs: a camera and its lamps, described once and then named with a set or a search.
 import { access, catalogue, change, post, read } from "./api.js";
-import { NUMBER, action, button, cross, facts, form, input, loaded, select } from "./controls.js";
+import { action, button, cross, facts, form, input, loaded, number, select } from "./controls.js";
 import { ask } from "./dialog.js";
 import { picker } from "./files.js";
 import { angleFields, angles, dome } from "./light.js";
@@ -19,10 +19,10 @@ export function rigSelect(value, choose) {
 /** Edits a draft's `encoding` and `mm_per_pixel`. What is `stored` can be changed, but not taken away. */
 export function cameraFields(draft, stored = {}) {
   const encodings = [...(stored.encoding ? [] : [["", "Tell from the pictures"]]), ...Object.entries(ENCODINGS)];
-  const scale = { ...NUMBER, min: 0, placeholder: "Unknown", required: Boolean(stored.mm_per_pixel) };
+  const scale = { placeholder: "Unknown", required: Boolean(stored.mm_per_pixel) };
   return h(".row",
     select("Camera", draft.encoding ?? stored.encoding ?? "", encodings, (to) => (draft.encoding = to)),
-    input("Millimetres per pixel", draft, "mm_per_pixel", { ...scale, fallback: stored.mm_per_pixel ?? "" }));
+    number("Millimetres per pixel", draft, "mm_per_pixel", { ...scale, fallback: stored.mm_per_pixel ?? "" }));
 }
 
 export function cameraChanges({ encoding, mm_per_pixel: scale }) {

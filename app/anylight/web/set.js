@@ -1,9 +1,9 @@
 // Photometric sets that wait to be added. Each has its own form, and each picture its own light.
 import { post, read } from "./api.js";
-import { NUMBER, button, checkbox, cross, failure, field, input } from "./controls.js";
+import { button, checkbox, cross, failure, input, number } from "./controls.js";
 import { picker, takeDrop } from "./files.js";
 import { isLightFile } from "./folders.js";
-import { angleFields, angles, dial, lightsFailure } from "./light.js";
+import { angleFields, angles, dial, isComplete, lightsFailure } from "./light.js";
 import { idOf, image, ownInSet } from "./pictures.js";
 import { enqueue, withdraw } from "./queue.js";
 import { cameraFields, rigSelect } from "./rigs.js";
@@ -43,8 +43,7 @@ export function addSet({ name, pictures, lightFiles, rig = "" }) {
 function lack({ name, lightFiles, shots }) {
   if (!name.trim()) return "Give the material a name.";
   if (lightFiles.length > 1) return "Remove all the light files but one.";
-  const blank = ({ tilt, slant }) => tilt === "" || slant === "";
-  return !lightFiles.length && shots.some(blank) && "Give each picture a tilt and a slant.";
+  return !lightFiles.length && !shots.every(isComplete) && "Give each picture a tilt and a slant.";
 }
 
 /** The form is read as it is sent, so that a second try sends what the form then shows. */
@@ -80,15 +79,15 @@ function shotTile(set, shot, n) {
 }
 
 function lightsByHand(set) {
-  const slants = new Set(set.shots.map(({ slant }) => slant));
-  const oninput = ({ target }) => {
-    for (const shot of set.shots) shot.slant = target.value;
+  const slants = [...new Set(set.shots.map(({ slant }) => String(slant)))];
+  const common = { slant: slants.length === 1 ? slants[0] : "" };
+  const changed = (slant) => {
+    for (const shot of set.shots) shot.slant = slant;
     set.stated = true;
   };
   const guessed = set.shots.length === 4 && !rigOf(set)?.tilts?.length;
   return h(".row",
-    field("Slant of all lamps °, from the camera axis",
-      h("input", { ...NUMBER, value: slants.size === 1 ? [...slants][0] : "", oninput })),
+    number("Slant of all lamps °, from the camera axis", common, "slant", { changed }),
     guessed && checkbox("The lamps really stood there", set.stated, (on) => (set.stated = on)));
 }
 

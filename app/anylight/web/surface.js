@@ -1,7 +1,7 @@
 // What a photometric set shows: its surface relit, its maps, and its fit and roughness.
 import { get, getBlob } from "./api.js";
-import { NUMBER, facts, failure, figure, fold, form, input, loaded } from "./controls.js";
-import { angleFields, dial } from "./light.js";
+import { facts, failure, figure, fold, form, loaded, number } from "./controls.js";
+import { angleFields, dial, isComplete } from "./light.js";
 import { decoded, image, stored } from "./pictures.js";
 import { resource, run } from "./tasks.js";
 import { h } from "./view.js";
@@ -20,7 +20,8 @@ export function mapOf(sample, name, size) {
 export function relighting(state, sample) {
   const [light, task] = [(state.light ??= { tilt: 135, slant: 55 }), (state.relit ??= {})];
   const wanted = [light.tilt, light.slant, versionOf(sample)].join();
-  if (!task.busy && task.wanted !== wanted) { // one request at a time, always ending on the newest light
+  // One request at a time, always ending on the newest light.
+  if (!task.busy && task.wanted !== wanted && isComplete(light)) {
     task.wanted = wanted;
     run(task, async () => {
       const shown = await decoded(await getBlob(`v1/samples/${sample.id}/relight`, { ...light, size: SMALL }));
@@ -63,5 +64,5 @@ export function measures(state, sample) {
     h("h2", "Roughness, by ISO 25178"),
     loaded(measured, roughness, "Measuring…"),
     fold("Another cut-off", state, () => form(".row", () => (state.cutoff = state.typedCutoff),
-      input(`Cut-off, in ${unit}`, state, "typedCutoff", { ...NUMBER, min: 0 }), h("button", "Measure"))));
+      number(`Cut-off, in ${unit}`, state, "typedCutoff"), h("button", "Measure"))));
 }

@@ -4,7 +4,8 @@ import { chooser, chosen, destination } from "./chooser.js";
 import { action, form } from "./controls.js";
 import { h } from "./view.js";
 
-export function teach(state, files, { crop, rig, encoding }, { region, matches }) {
+export function teach(screen, files, { crop, rig, encoding }, { region, matches }) {
+  const state = ((screen.lessons ??= {})[crop] ??= {}); // another crop may show another material
   const choice = (state.choice ??= {});
   const add = action(state, "teach", async () => {
     // Only the part that was searched, or the table under a swatch would be learnt too.
