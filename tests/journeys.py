@@ -10,6 +10,12 @@ from servers import Service
 from shots import part, query
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+# This list replaces Playwright's own. Chromium's toolbar, which is web pages too, would take a third of the time.
+UNUSED_FEATURES = (
+    "MediaRouter,DialMediaRouteProvider,OptimizationHints,Translate,AutofillServerCommunication,PaintHolding,"
+    "InitialWebUI,WebUIReloadButton,WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,"
+    "PreloadTopChromeWebUI,SpareRendererForSitePerProcess"
+)
 KEY, SEARCH_KEY = "a-key-0123456789abcdef", "search-0123456789abcdef"
 DESK, PHONE = "desk", "phone"
 DEVICES = {
@@ -23,7 +29,7 @@ expect.set_options(timeout=20_000)
 def browser(tool):
     path = tool("chromium", "chromium-browser", "google-chrome")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=QUIET)
+        yield playwright.chromium.launch(executable_path=path, args=[*QUIET, f"--disable-features={UNUSED_FEATURES}"])
 
 
 @pytest.fixture(scope="module")

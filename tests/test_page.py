@@ -509,7 +509,7 @@ def test_the_docs_work_with_a_key(visit, shop):
     assert (added.value.status, added.value.json()["tags"]) == (201, [])
     shop.client.delete(f"/v1/samples/{added.value.json()['id']}")
 
-    page.reload()
+    page.get_by_text("Add registered photographs").click()
     page.get_by_text("Add one photograph").click()
     page.get_by_role("button", name="Try it out").click()
     assert {each.input_value() for each in page.locator("tr[data-property-name] input[type=text]").all()} == {""}

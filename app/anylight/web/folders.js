@@ -14,7 +14,7 @@ const RTIBUILDER = [ASSEMBLY, "original-captures", "cropped-files", "finished-fi
 export const pathOf = (file) => file.droppedPath || file.webkitRelativePath || file.name;
 export const folderOf = (file) => pathOf(file).split("/").at(-2) ?? "";
 export const isLightFile = (file) => /\.lps?$/i.test(file.name);
-export const stem = (file) => file.name.replace(/\.[^.]*$/, "");
+const stem = (file) => file.name.replace(/\.[^.]*$/, "");
 const hasSuffix = (file) => SUFFIXES.includes(file.name.slice(stem(file).length).toLowerCase());
 
 const newFolder = (name) => ({ name, pictures: [], lightFiles: [], folders: new Map() });
