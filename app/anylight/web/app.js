@@ -79,7 +79,7 @@ addEventListener("drop", (event) => carriesFiles(event) && takeDrop(event, take)
 addEventListener("beforeunload", (event) => (unsent() || hasDrafts()) && event.preventDefault());
 // The second click of a double click would press whatever the first one put under the pointer.
 addEventListener("click", (event) => {
-  if (event.detail < 2 || !event.target.closest("button, .button:has(input)")) return;
+  if (event.detail < 2 || !event.target.closest("button, label.button, label.tile")) return;
   event.preventDefault();
   event.stopPropagation();
 }, true);
