@@ -88,6 +88,10 @@ def test_only_what_changed_is_described(empty, described):
     ]
     assert (described, files(contents(empty)["000"])) == ([], ["renamed.png"])
 
+    Path("renamed.png").rename("again.png")
+    rows[0] = ("000", "lime", "again.png", "11")
+    assert (night(empty, *rows).counts["unchanged"], empty.samples("again").total) == (3, 1)
+
     # Another picture of the same size, copied with its modification time.
     Path("cells.png").write_bytes(swatch("cells").ljust(40_000))
     night(empty, *rows)

@@ -19,7 +19,7 @@ from anylight.errors import ConflictError, InvalidInputError, NotFoundError, abo
 from anylight.exchange.manifests import Shots
 from anylight.imaging.upload import Source, Upload
 from anylight.settings import Settings
-from anylight.store import products, records
+from anylight.store import details, products, records
 from anylight.store.products import StoredProduct
 
 Action = Literal["added", "changed", "brought back", "discontinued", "unchanged", "skipped"]
@@ -134,11 +134,12 @@ def _pictures(
 
 def _restamp(connection: sa.Connection, sample_id: int, picture: _Picture) -> None:
     """The same bytes were saved again, perhaps under another name."""
-    capture = records.sample(connection, sample_id).capture
-    if len(capture["images"]) == len(picture.shots.uploads):
-        for image, upload in zip(capture["images"], picture.shots.uploads, strict=True):
-            image["filename"] = upload.filename
-    records.update_samples(connection, [sample_id], origin=picture.origin, capture=capture)
+    capture, names = records.sample(connection, sample_id).capture, [each.filename for each in picture.shots.uploads]
+    records.update_samples(connection, [sample_id], origin=picture.origin)
+    if len(images := capture["images"]) == len(names) and [image["filename"] for image in images] != names:
+        renamed = [image | {"filename": name} for image, name in zip(images, names, strict=True)]
+        records.update_samples(connection, [sample_id], capture=capture | {"images": renamed})
+        details.refresh_samples(connection, [records.sample(connection, sample_id)])
 
 
 def _write_pictures(
@@ -194,7 +195,7 @@ def apply(
         if (now := products.read(connection, product.key).get(product.key)) == stored:
             class_id = now.id if now else records.insert_class(connection, key=product.key, synced=True, **values)
             _write_pictures(connection, catalogue, class_id, to_write, change)
-            if now:
+            if now and change.action != "unchanged":
                 editing.delete_samples(connection, catalogue.index, class_id, gone)
                 values |= {"discontinued": False} | ({"cover_id": pictures[0].sample_id} if new_cover else {})
                 editing.edit_class(connection, catalogue.index, list(catalogue.methods.values()), class_id, **values)
