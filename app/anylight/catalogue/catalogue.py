@@ -392,17 +392,14 @@ class Catalogue:
         """Classes that seem to show one material, largest group first. Nothing is changed: see `merge`."""
         if not 0 <= strictness <= 1:
             raise InvalidInputError("`strictness` must be from 0 to 1.")
-        links, colours = [], dict[int, Array]()
+        links: list[grouping.Links] = []
         for sample_id in self.outdated(everything=True):
             # One at a time, so that others get their turn.
             with self.capacity.admit(0), self._searcher(self.invariant, True, replica=False) as searcher:
-                found, colour = grouping.links_of(searcher, sample_id, strictness, duplicates)
-            links += found
-            colours.update({number: each for number, each in colour.items() if number not in colours})
+                links += filter(None, [grouping.links_of(searcher, sample_id, duplicates)])
         with self.database.read() as connection:
-            rows = records.classes_by_id(connection, list({number for link in links for number in link[1:]}))
-        colours = {number: colours[number] for number in rows if number in colours}  # some may have been merged since
-        clusters = grouping.cluster(links, colours, {row.id for row in rows.values() if row.key})
+            rows = records.classes_by_id(connection, list({each.class_id for each in links}))
+        clusters = grouping.groups(links, rows, strictness)
         return [results.Group(classes=[presenting.material(rows[n], self.settings) for n in each]) for each in clusters]
 
     # Reading

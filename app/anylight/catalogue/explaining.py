@@ -28,7 +28,8 @@ def _view_in_words(spec: ViewSpec) -> str:
     size = f"at {spec.scale:.0%} of its size"
     if spec.kind == Kind.RELIT:
         return f"the surface relit from tilt {spec.tilt:.0f}° and slant {spec.slant:.0f}°, {size}"
-    return f"the photograph {size}" + ", as if blurred" * (spec.kind == Kind.BLURRED)
+    changes = {Kind.BLURRED: ", as if blurred", Kind.TURNED: f", turned by {spec.turn}°"}
+    return f"the photograph {size}" + changes.get(Kind(spec.kind), "")
 
 
 def _summary(texture: float, colour: float | None, gap: float | None, runner_up: str | None) -> str:
@@ -39,7 +40,8 @@ def _summary(texture: float, colour: float | None, gap: float | None, runner_up:
         shade = "is the same" if colour < ALIKE else "differs a little" if colour < ANOTHER_COLOUR else "is different"
         said.append(f"The colour {shade}.")
     if gap is not None:
-        said.append(f"{runner_up} is " + ("nearer." if gap < 0 else "nearly as near." if gap < 2 else "well behind."))
+        lead = "nearer" if gap < 0 else "nearly as near" if gap < 2 else "well behind"
+        said.append(f"The nearest other material, {runner_up}, is {lead}.")
     return " ".join(said)
 
 

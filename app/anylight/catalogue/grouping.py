@@ -1,63 +1,67 @@
 """Propose which classes show one material, for a pile of unlabelled pictures."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from anylight.arrays import Array
 from anylight.catalogue.searching import Searcher
-from anylight.matching.colour import plainly_different
-from anylight.store import vectors
+from anylight.imaging.signature import LIGHTNESS
+from anylight.matching.clusters import clusters
+from anylight.matching.colour import ANOTHER_COLOUR, colour_difference
+from anylight.store import records, vectors
 
-NEIGHBOURS = 12  # classes that are weighed for each sample
+NEIGHBOURS = 12  # classes that each sample is linked to, at least
 COPY = 0.05  # the distance under which two pictures are one, perhaps resized or saved again
-LOOSEST, STRICTEST = 0.62, 0.42  # how near a link is, as a share of the distance to unrelated materials
+# At strictness 0, 0.5 and 1: the longest mean link in a group, and the most that its colours may differ.
+CEILINGS, COLOUR_LIMITS = (-0.35, -0.5, -0.9), (ANOTHER_COLOUR, 4, 2.5)
+LIGHTNESS_LIMIT = 1.2  # as a logarithm: more than exposure usually explains
 
 
-class Link(NamedTuple):
-    distance: float
-    a: int  # class ids
-    b: int
+class Links(NamedTuple):
+    """From one sample's class to its nearest others."""
+
+    class_id: int
+    colour: Array  # the sample's signature
+    others: Array  # class ids
+    lengths: Array  # log distances, measured from that of unrelated materials
 
 
-def links_of(
-    searcher: Searcher, sample_id: int, strictness: float, duplicates: bool
-) -> tuple[list[Link], dict[int, Array]]:
-    """The classes that are very near a sample, and its own class's colour signature."""
+def links_of(searcher: Searcher, sample_id: int, duplicates: bool) -> Links | None:
+    """None if the sample is deleted or not yet indexed. With `duplicates`, only copies are near."""
     own = vectors.read(searcher.connection, [sample_id], searcher.method)
     region = own.entry(sample_id).as_query() if len(own.samples) else None
-    if not region or not (ranking := searcher.ranked([region], NEIGHBOURS)) or own.classes[0] not in ranking.classes:
-        return [], {}  # deleted, discontinued or not yet indexed
-    near = ranking.distances < COPY
-    if not duplicates:
-        # The nearest classes may be the material itself, so "unrelated" is read farther down the list.
-        cohort = ranking.cohort.mean() + ranking.calibration.fit["cohort_shifts"][int(ranking.coloured)]
-        farther = np.pad(ranking.log_distances, (0, 24), constant_values=cohort)[NEIGHBOURS:24].clip(max=cohort).mean()
-        near |= ranking.log_distances - (cohort + farther) / 2 < np.log(LOOSEST + strictness * (STRICTEST - LOOSEST))
-    mine = int(own.classes[0])
-    pairs = zip(ranking.distances[near].tolist(), ranking.classes[near].tolist(), strict=True)
-    return [Link(distance, mine, other) for distance, other in pairs if other != mine], {
-        mine: region.description.colour
-    }
+    if not region or not (ranking := searcher.ranked([region], NEIGHBOURS)):
+        return None
+    lengths = np.where(ranking.distances < COPY, -2, 0) if duplicates else ranking.log_distances - ranking.unrelated
+    rest = ranking.classes != own.classes[0]
+    return Links(int(own.classes[0]), region.description.colour, ranking.classes[rest], lengths[rest])
 
 
-def cluster(links: Iterable[Link], colours: Mapping[int, Array], keyed: set[int]) -> list[list[int]]:
-    """Join classes along links, nearest first, but never two keys or two plainly different colours.
+def groups(links: Sequence[Links], rows: Mapping[int, records.Row], strictness: float) -> list[list[int]]:
+    """Class ids, largest group first. No group has two keys, or colours that differ plainly.
 
-    Links chain, since a steep light resembles a middling one, and that a grazing one. Gives groups of two or more.
+    `rows` are the classes that still exist, since some may have been merged while the links were found.
     """
-    groups: dict[int, list[int]] = {}
-    for link in sorted(links):
-        if link.a not in colours or link.b not in colours:
-            continue
-        a, b = (groups.setdefault(number, [number]) for number in (link.a, link.b))
-        if a is b or (keyed.intersection(a) and keyed.intersection(b)):
-            continue
-        a, b = sorted((a, b), key=len)
-        others = np.array([colours[number] for number in b])
-        if not any(plainly_different(colours[number], others).any() for number in a):
-            b += a
-            groups |= dict.fromkeys(a, b)
-    distinct = {id(group): sorted(group) for group in groups.values() if len(group) > 1}
-    return sorted(distinct.values(), key=lambda group: (-len(group), group))
+    colours = {each.class_id: each.colour for each in reversed(links)}
+    ids = [n for n in sorted(colours) if n in rows and not rows[n].discontinued]
+    numbers, signatures = {class_id: n for n, class_id in enumerate(ids)}, np.array([colours[n] for n in ids])
+    found = [
+        (numbers[each.class_id], numbers[other], length)
+        for each in links
+        for other, length in zip(each.others.tolist(), each.lengths.tolist(), strict=True)
+        if each.class_id in numbers and other in numbers
+    ]
+    if not found:
+        return []
+    ceiling, limit = (float(np.interp(strictness, (0, 0.5, 1), each)) for each in (CEILINGS, COLOUR_LIMITS))
+
+    def allowed(members: Array) -> bool:
+        own, keys = signatures[members], sum(bool(rows[ids[n]].key) for n in members)
+        apart = any((colour_difference(each, own) > limit).any() for each in own)
+        return keys < 2 and not apart and not np.ptp(own[:, LIGHTNESS]) > LIGHTNESS_LIMIT
+
+    table = np.array(found)
+    gathered = clusters(table[:, :2].astype(int), table[:, 2], ceiling, allowed)
+    return sorted(([ids[n] for n in group] for group in gathered), key=lambda group: (-len(group), group))

@@ -16,7 +16,7 @@ MATCH = 0.75  # the score from which the best class is a `match`
 POSSIBLE = 0.25  # and from which it is `ambiguous`; under it, `no_match`
 TWINS = 0.6  # a class with this chance on its own is `ambiguous` too, though look-alikes share out its score
 OTHER = 0.3  # the score from which another part's best class is listed in `others`
-SAME_TEXTURE = 0.25  # the texture score from which a class counts as the same weave in another colour
+SAME_TEXTURE = 0.15  # the texture score from which a class counts as the same weave in another colour
 RUNNERS_UP = 5  # classes after the best that the score reads
 
 

@@ -64,15 +64,6 @@ def colour_difference(query: Array, views: Array) -> Array:
     return np.asarray(np.hypot(500 * np.subtract(*(x - y)), 200 * np.subtract(*(y - z))))
 
 
-def _lightness_apart(query: Array, views: Array) -> Array:
-    return np.asarray(np.abs(query[LIGHTNESS] - views[:, LIGHTNESS]))
-
-
 def same_colour(query: Array, views: Array) -> Array:
     """Where a shop would not call it another colour. False if either is grey."""
-    return (colour_difference(query, views) < ALIKE / 2) & (_lightness_apart(query, views) < 0.25)
-
-
-def plainly_different(query: Array, views: Array) -> Array:
-    """Where no one would take the two for one product. False if either is grey."""
-    return (colour_difference(query, views) > ANOTHER_COLOUR) | (_lightness_apart(query, views) > 1.5)
+    return (colour_difference(query, views) < ALIKE / 2) & (np.abs(query[LIGHTNESS] - views[:, LIGHTNESS]) < 0.25)

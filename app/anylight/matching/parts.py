@@ -8,7 +8,7 @@ from anylight.methods.contract import Part
 
 SUBJECT = 0.7  # the prominence from which a part comes first even if it is not catalogued
 PROMINENCE = 0.25  # what prominence is worth, in log distance
-WHOLE_BONUS = 0.1  # and what the whole picture gets instead
+WHOLE_BONUS = 0.22  # and what the whole picture gets instead
 
 
 def nearest(parts: Sequence[Part], rankings: Sequence[Ranking]) -> list[int]:
@@ -25,7 +25,9 @@ def choose(parts: Sequence[Part], rankings: Sequence[Ranking]) -> tuple[int, lis
     if len(parts) == 1:
         return 0, []
     order = nearest(parts, rankings)
-    first = order[0]
+    first, part = order[0], rankings[order[1]]
+    if not first and part.classes[0] == rankings[0].classes[0] and part.log_distances[0] < rankings[0].log_distances[0]:
+        first = order[1]  # the same answer, from less of the picture
     subject = max(range(1, len(parts)), key=lambda n: parts[n].prominence)
     if first and parts[subject].prominence >= SUBJECT > 2 * parts[first].prominence:
         first = subject

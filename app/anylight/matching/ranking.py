@@ -74,10 +74,14 @@ class Ranking:
         return np.asarray(np.maximum(np.exp(self.log_distances) - self.calibration.floor, 0))
 
     @property
+    def unrelated(self) -> float:
+        """The log distance at which the nearest of many unrelated materials lie."""
+        return float(self.cohort.mean() + self.calibration.fit["cohort_shifts"][int(self.coloured)])
+
+    @property
     def likeness(self) -> Array:
-        """From 1 at no distance to 0 at twice the distance of the cohort's nearest materials."""
-        unrelated = self.cohort.mean() + self.calibration.fit["cohort_shifts"][int(self.coloured)] + np.log(2)
-        return np.asarray(np.clip(1 - self.distances / (np.exp(unrelated) - self.calibration.floor), 0, 1))
+        """From 1 at no distance to 0 at that of unrelated materials."""
+        return np.asarray(np.clip(1 - self.distances / (np.exp(self.unrelated) - self.calibration.floor), 0, 1))
 
     @cached_property
     def colours(self) -> tuple[Array, Array]:

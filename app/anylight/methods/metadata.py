@@ -17,8 +17,7 @@ VIEW_METADATA = np.dtype(
         ("kind", "u1"),
         ("photo", "u1"),
         *((name, "<f4") for name in ("left", "top", "width", "height", "scale", "tilt", "slant")),
-        ("blur_down", "u1"),
-        ("blur_across", "u1"),
+        *((name, "u1") for name in ("blur_down", "blur_across", "turn")),
         ("sharpness", "<f2"),  # of the sample's photograph: see `quality.sharpness`
         ("query_tilt", "<f4"),  # of a query that matches this vector
         ("spread", "<f2"),

@@ -10,11 +10,12 @@ from itertools import cycle
 from typing import Any, NamedTuple
 
 import numpy as np
+from PIL import Image
 
 from anylight.arrays import Array
 from anylight.imaging.box import MIN_SIDE, Box
-from anylight.imaging.colour import to_grey, to_srgb
-from anylight.imaging.filters import box_blurred
+from anylight.imaging.colour import to_grey, to_image, to_srgb
+from anylight.imaging.filters import box_blurred, centre
 from anylight.imaging.picture import Picture
 from anylight.surface.lights import Light
 from anylight.surface.render import from_distance, render
@@ -27,6 +28,7 @@ VIRTUAL = [Light(tilt, 55) for tilt in (10, 100, 190, 280)]  # the second paper'
 OTHER_LIGHTS = [
     Light(tilt, slant) for tilt, slant in zip((55, 145, 235, 325) * 2, (28, 70, 70, 28, 70, 28, 28, 70), strict=True)
 ]
+TURNS = (22, 45)
 BLURS = [(5, 5), (7, 1), (1, 7)]
 CORNERS = [(0.0, 0.0), (1.0, 1.0), (1.0, 0.0), (0.0, 1.0)]
 
@@ -36,6 +38,7 @@ class Kind(IntEnum):
     ZOOM = 1  # part of one at another scale
     RELIT = 2  # a render of the recovered surface
     BLURRED = 3  # part of a photograph as if out of focus, or shaken
+    TURNED = 4  # part of one at an angle to the pixel grid, which the network is not quite blind to
 
 
 class ViewSpec(NamedTuple):
@@ -52,6 +55,7 @@ class ViewSpec(NamedTuple):
     slant: float = math.nan
     blur_down: float = 0  # the width of a box blur, in view pixels
     blur_across: float = 0
+    turn: float = 0  # degrees anticlockwise
 
     @property
     def box(self) -> Box:
@@ -140,8 +144,9 @@ class ViewSource:
         for scale in working * np.array([2, 3.2]):
             if scale <= native * 1.1:  # a crop may come from anywhere
                 specs += [_spec(Kind.ZOOM, region, scale, 160, 0.15 + 0.7 * np.array(at)) for at in CORNERS]
-        blurred = _spec(Kind.BLURRED, region, working, 160)
-        return specs + [blurred._replace(blur_down=down, blur_across=across) for down, across in BLURS]
+        blurred, turned = _spec(Kind.BLURRED, region, working, 144), _spec(Kind.TURNED, region, working, 206)
+        specs += [blurred._replace(blur_down=down, blur_across=across) for down, across in BLURS]
+        return specs + [turned._replace(turn=turn) for turn in TURNS if working * region.short >= 2 * MIN_SIDE]
 
     def _light(self, photo: int) -> dict[str, Any]:
         return self.lights[photo]._asdict() if self.lights else {}
@@ -160,6 +165,9 @@ class ViewSource:
         if spec.kind == Kind.RELIT:
             return self._rendered(spec)
         pixels = self.photos[int(spec.photo)].window(spec.box, spec.scale)
+        if spec.turn:
+            turned = np.asarray(to_image(pixels).rotate(spec.turn, Image.Resampling.BICUBIC))
+            return View(spec, centre(turned, int(min(pixels.shape[:2]) * 0.7)) / np.float32(255))
         return View(spec, box_blurred(pixels, int(spec.blur_down), int(spec.blur_across)) if spec.blur_down else pixels)
 
     def _rendered(self, spec: ViewSpec) -> View:
