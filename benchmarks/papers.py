@@ -7,6 +7,7 @@ from scipy import ndimage
 
 import suites
 from anylight import Settings
+from anylight.arrays import unit
 from anylight.catalogue.sets import set_files
 from anylight.evaluation import selection
 from anylight.evaluation.run import ask, filled, in_threads
@@ -47,7 +48,7 @@ def filtering():
     plain = [Surface(s.height, np.full_like(s.albedo, 0.4), s.normals) for s in surfaces(20)]
     halves = {"same": np.s_[:, :256], "different": np.s_[:, 256:]}
     stored = [studio(surface[halves["same"]], Light(30, 45), rng, gloss=0) for surface in plain]
-    known = {name: reciprocal.unit(np.array([f(to_linear(to_grey(p))) for p in stored])) for name, f in FILTERS.items()}
+    known = {name: unit(np.array([f(to_linear(to_grey(p))) for p in stored])) for name, f in FILTERS.items()}
     exemplars = [shot("exemplar", n, pixels) for n, pixels in enumerate(stored)]
     line("halves", "slant", *FILTERS, "`invariant`")
     with filled(Suite("", exemplars), SETTINGS) as catalogue:
@@ -58,7 +59,7 @@ def filtering():
                     pixels = studio(plain[n][halves[half]], Light(tilt, slant), rng, gloss=0)
                     queries.append(shot("query", n, pixels))
                     for name, features in FILTERS.items():
-                        alike = (known[name] @ reciprocal.unit(features(to_linear(to_grey(pixels)))).T).max(axis=(1, 2))
+                        alike = (known[name] @ unit(features(to_linear(to_grey(pixels)))).T).max(axis=(1, 2))
                         ranks[name].append((alike > alike[n]).sum())
             ours = [3 if o.rank is None else o.rank for o in ask(catalogue, Suite("", exemplars + queries))]
             line(

@@ -8,7 +8,7 @@ import pytest
 from PIL import Image, ImageFilter
 
 from anylight import Catalogue
-from anylight.imaging.colour import to_grey, to_image, to_linear, to_srgb
+from anylight.imaging.colour import encode, to_grey, to_image, to_linear, to_srgb
 from anylight.surface.camera import studio
 from anylight.surface.generate import generate
 from anylight.surface.lights import Light
@@ -51,12 +51,53 @@ def test_a_wrong_white_balance_does_not_lose_the_material(stocked, cast):
 def test_a_filter_changes_no_score_and_makes_no_match(empty):
     empty.add_exemplar(dyed((1, 1, 1.3)), "sold out")
     empty.add_exemplar(dyed((1.25, 1, 1)), "its neighbour", tags="instock")
-    picture = dyed((1, 1, 1.3), (100, 55), ELSEWHERE)
+    picture = dyed((1, 1, 1.3), (50, 50), ELSEWHERE)
     everything, filtered = empty.search(picture), empty.search(picture, tags="instock")
     assert filtered.matches == everything.matches[1:]
     assert (everything.verdict, everything.best_filtered_out) == ("match", False)
     assert (filtered.verdict, filtered.best_filtered_out) == ("no_match", True)
     assert "sold out" not in filtered.model_dump_json()
+
+
+def test_a_filter_raises_neither_a_grey_sample_nor_a_similar_one(empty):
+    empty.add_exemplar(dyed(RED), "red")
+    empty.add_exemplar(to_grey(dyed(RED)), "grey", tags="instock")
+    picture = dyed(RED, (100, 55), ELSEWHERE)
+    for ask in (
+        lambda **only: empty.search(picture, **only).matches,
+        lambda **only: empty.similar_to_image(picture, **only),
+    ):
+        assert ask(tags="instock") == [match for match in ask() if match.label == "grey"]
+
+
+def test_an_impossible_colour_neither_hides_the_right_class_nor_hangs_on_order(empty):
+    blue, red = (dyed(colour, (50, 50), ELSEWHERE) for colour in (BLUE, RED))
+    empty.add_exemplar(blue, "blue")
+    assert [empty.search(both).verdict for both in ([blue, red], [red, blue])] == ["no_match"] * 2
+    empty.add_exemplar(dyed(RED), "red")
+    best = empty.search(red).matches[0]
+    assert (best.label, best.score > 0.5) == ("red", True)
+
+
+def test_a_texture_at_the_end_of_a_strip_is_found(stocked):
+    assert (
+        stocked.search(np.pad(swatch("cells"), [(0, 0), (0, 900), (0, 0)], constant_values=255)).matches[0].label
+        == "cells"
+    )
+
+
+def test_one_lamps_card_corrects_exemplars_and_queries(empty):
+    specks = np.where(np.random.default_rng(0).random((48, 48)) < 0.08, 0.2, 1).repeat(4, 0).repeat(4, 1)[..., None]
+    empty.save_rig("bench", cards=[to_srgb(0.6 * specks * np.ones(3))])
+    dusty = to_srgb(to_linear(pixels("weave")) * specks)
+    assert len(empty.add_exemplar(dusty, rig="bench").cards) == 1
+    assert (
+        max(
+            empty.search(each, **more).matches[0].distance
+            for each, more in ((pixels("weave"), {}), ([dusty] * 2, {"rig": "bench"}))
+        )
+        < 0.2
+    )
 
 
 def test_colourways_are_listed_by_likeness(empty):
@@ -186,7 +227,7 @@ def test_groups_keep_keys_and_colours_apart_and_gather_copies(empty):
     empty.add_exemplar(dyed(BLUE))
     for key in "ab":
         empty.add_exemplar(exemplar("grains"), key=key)
-    small = to_image(pixels("cells")[:64, :64]).tobytes()
-    copies = [empty.add_exemplar(Image.frombytes("RGB", (64, 64), bytes([n]) + small[1:])).class_id for n in range(34)]
+    small = encode(pixels("cells")[:64, :64])
+    copies = [empty.add_exemplar(small + bytes(n)).class_id for n in range(34)]
     assert [[each.id for each in group.classes] for group in empty.groups()] == [copies, pair]
     assert [len(group.classes) for group in empty.groups(duplicates=True)] == [34]

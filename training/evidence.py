@@ -165,14 +165,9 @@ def trials(table: Table, weights: ColourWeights) -> Trials:
     costs = table.costs(weights, rows, np.broadcast_to(np.arange(table.texture.shape[1]), table.texture.shape))
     for kind, mask in _catalogues(table, np.random.default_rng(0)):
         for colour in (True, False):
-            typical = np.fmin(np.fmin.reduce(np.where(mask, costs, np.nan), axis=1), GREY_COST) * ~np.isnan(
-                table.query_colours[:, 0]
-            )
-            distances = np.where(
-                mask, table.texture + colour * np.where(np.isnan(costs), typical[:, None], costs), np.inf
-            )
+            coloured = colour & ~np.isnan(table.query_colours[:, 0])
+            distances = np.where(mask, table.texture + coloured[:, None] * np.nan_to_num(costs, nan=GREY_COST), np.inf)
             best = distances.argmin(axis=1)
-            coloured = colour & ~np.isnan(costs[rows, best])
             plausible = np.where(coloured, plausibility(table.query_colours, table.class_colours[rows, best]), 1)
             nearest, kinds = (
                 np.sort(distances, axis=1)[:, : 1 + RUNNERS_UP],

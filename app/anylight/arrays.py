@@ -2,6 +2,12 @@
 
 from typing import Any, TypeAlias
 
+import numpy as np
 from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[Any]
+
+
+def unit(vectors: Array) -> Array:
+    """Scaled to length 1 along the last axis; zeros stay zeros."""
+    return np.asarray(vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-20))

@@ -10,11 +10,11 @@ from fastapi.responses import StreamingResponse
 from anylight.api.forms import OpenCatalogue
 from anylight.catalogue.capture import MODEL_SIDE
 from anylight.catalogue.results import Roughness
-from anylight.catalogue.surfaces import LARGEST_MAP, MapName
+from anylight.catalogue.surfaces import LARGEST_MAP, LARGEST_RELIT, MapName
 from anylight.imaging.colour import encode
 
 router = APIRouter(prefix="/v1/samples/{sample_id}", tags=["pictures"])
-Size = Annotated[int, Query(ge=64, le=LARGEST_MAP, description="The most pixels along the long side.")]
+Size = Annotated[int, Query(ge=64, le=LARGEST_RELIT, description="The most pixels along the long side.")]
 OwnSize = Annotated[
     int | None,
     Query(ge=64, le=LARGEST_MAP, description="The most pixels along the long side; by default the capture's own."),

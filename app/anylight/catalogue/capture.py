@@ -98,14 +98,17 @@ class Files(NamedTuple):
     def memory(self) -> int:
         """The most bytes that reading needs; up to the default `model_side`, making views of the result too."""
         if self.capture.kind == "exemplar":
-            return decode.memory(self.headers[0], KEPT_SIDE, self.crop) + (24 << 20)
+            own, *cards = (decode.memory(each, KEPT_SIDE, self.crop) for each in (*self.headers, *self.card_headers()))
+            return own + sum(card + 2 * own for card in cards) + (24 << 20)
         return _Sizes.of(self).memory
 
     def read(self) -> Reading:
         if self.capture.kind == "set":
             return _read_set(self)
-        picture, _ = self.decoded(self.uploads[0], self.headers[0], KEPT_SIDE)
+        picture, turn = self.decoded(self.uploads[0], self.headers[0], KEPT_SIDE)
         with about(self.uploads[0].filename):
+            if self.cards:
+                picture = corrected(picture, self.decoded(self.cards[0], self.card_headers()[0], KEPT_SIDE, turn)[0])
             return Reading(ViewSource([prepare(picture)[0]], self.lights), encoding=self.capture.encoding)
 
     def decoded(self, upload: Upload, header: Header, side: int, turn: int | None = None) -> tuple[Picture, int]:

@@ -10,7 +10,7 @@ import numpy as np
 import sqlalchemy as sa
 from threadpoolctl import threadpool_limits
 
-from anylight.arrays import Array
+from anylight.arrays import Array, unit
 from anylight.catalogue import adding, comparing, editing, explaining, grouping, inputs, presenting, results, rigs
 from anylight.catalogue.adding import Target
 from anylight.catalogue.capacity import Capacity
@@ -22,8 +22,15 @@ from anylight.catalogue.results import AddedSample, Capture, Encoding, Match, Ma
 from anylight.catalogue.rigs import Setup
 from anylight.catalogue.searching import Searcher
 from anylight.catalogue.sets import set_files
-from anylight.catalogue.surfaces import LARGEST_MAP, MapName, MeasuredSurface, RecentSurfaces
-from anylight.errors import InvalidInputError, NotFoundError, UnavailableError, about
+from anylight.catalogue.surfaces import (
+    LARGEST_MAP,
+    LARGEST_RELIT,
+    WORKING_BYTES,
+    MapName,
+    MeasuredSurface,
+    RecentSurfaces,
+)
+from anylight.errors import ConflictError, InvalidInputError, NotFoundError, about
 from anylight.imaging import decode
 from anylight.imaging.colour import to_srgb
 from anylight.imaging.upload import Source, Upload
@@ -120,6 +127,7 @@ class Catalogue:
             sent = Files.of("exemplar", [Upload.of(image)], crop, self.settings, encoding=setup.encoding or "srgb")
             if setup.rig and len(setup.rig.tilts) == 1 and tilt is None:  # with more lamps, any may have been on
                 tilt, slant = setup.rig.tilts[0], setup.rig.slants[0] if slant is None else slant
+            sent = sent._replace(cards=setup.cards)
             sent.capture.images[0].tilt, sent.capture.images[0].slant = inputs.tilt(tilt), inputs.slant(slant)
             return self._add(sent, setup, Target.of(label, key, class_id, self.settings), tags, metadata, [])
 
@@ -277,8 +285,7 @@ class Catalogue:
         wanted = inputs.filter_of(tags, where, self.settings)
         with self.capacity.admit(0, search=True), self._searcher(chosen, colour, replica=False) as searcher:
             row = records.sample(searcher.connection, sample_id)
-            if not len((own := vectors.read(searcher.connection, [row.id], chosen)).samples):
-                raise UnavailableError("This sample awaits `anylight reindex` after an upgrade. Try again later.")
+            own = vectors.read_one(searcher.connection, row.id, chosen)
             return searcher.similar([own.entry(row.id).as_query()], top_k, wanted, other_colours, row.class_id)
 
     def similar_to_class(self, class_id: int, **options: Any) -> list[Match]:
@@ -370,8 +377,7 @@ class Catalogue:
         chosen = self._method(method)
         with self._queries([image], crop, rig, encoding, mm_per_pixel) as [sent]:
             view = sent.decoded()[2]
-            found = chosen.describe(view).vectors.astype(float)
-        found /= np.linalg.norm(found, axis=1, keepdims=True) + 1e-12
+            found = unit(chosen.describe(view).vectors.astype(float))
         region = list(view.spec.box.whole())
         return results.Embedding(
             method=chosen.name, version=chosen.stored_version, vectors=found.round(6).tolist(), region=region
@@ -386,7 +392,7 @@ class Catalogue:
                     found += [own := vectors.unpack(data[: 2 * chosen.size * chosen.vectors_per_view], chosen)]
                     ids += [sample_id] * len(own)
         joined, order = np.concatenate([np.empty((0, chosen.size), np.float32), *found]), np.argsort(ids, kind="stable")
-        return np.array(ids, np.int64)[order], (joined / (np.linalg.norm(joined, axis=1, keepdims=True) + 1e-12))[order]
+        return np.array(ids, np.int64)[order], unit(joined)[order]
 
     def groups(self, strictness: float = 0.5, duplicates: bool = False) -> list[results.Group]:
         """Classes that seem to show one material, largest group first. Nothing is changed: see `merge`."""
@@ -456,7 +462,7 @@ class Catalogue:
     def tags(self) -> list[results.Tag]:
         """Every tag with its number of classes, commonest first."""
         with self.database.read() as connection:
-            return [results.Tag(tag=tag, classes=count) for tag, count in filters.tag_counts(connection, records.LIVE)]
+            return [results.Tag(tag=tag, classes=count) for tag, count in filters.tag_counts(connection)]
 
     def thumbnail(self, sample_id: int, covers_only: bool = False) -> bytes:
         with self.database.read() as connection:
@@ -506,6 +512,8 @@ class Catalogue:
                 derived = self._derive_again(stored._replace(capture=capture), new_lights=tilts is not None)
         with self.database.write() as connection:
             old = records.sample(connection, sample_id)
+            if derived and Capture(**old.capture) != stored.capture:
+                raise ConflictError("Another request changed this sample's lights just now. Try again.")
             moved_to = editing.move(connection, old.id, target) if target != Target() else old.class_id
             if tags is not None:
                 records.set_tags(connection, old.id, inputs.tags(tags, self.settings))
@@ -636,36 +644,39 @@ class Catalogue:
 
     # Surfaces
 
-    def _surface(self, sample_id: int, size: int | None) -> MeasuredSurface:
-        """Shared with other calls, so it must not be changed."""
-        size, sample = (
-            LARGEST_MAP if size is None else inputs.count(size, LARGEST_MAP, "size", 64),
-            self.sample(sample_id),
-        )
-        if sample.kind != "set":
+    @contextmanager
+    def _surface(self, sample_id: int, size: int | None) -> Iterator[MeasuredSurface]:
+        """Admit work on a set's surface. It is shared with other calls, so it must not be changed."""
+        size = LARGEST_MAP if size is None else inputs.count(size, LARGEST_MAP, "size", 64)
+        if (sample := self.sample(sample_id)).kind != "set":
             raise NotFoundError(f"Sample {sample_id} is one photograph. Only a photometric set has a surface.")
         key = sample.id, size, sample.model_dump_json(include=set(Capture.model_fields))
-        if surface := self._surfaces.get(key):
-            return surface
         with ExitStack() as closing:
-            stored = self._stored_files(sample.id, closing)._replace(model_side=size, memory_mb=self.settings.memory_mb)
-            with self.capacity.admit(stored.memory()):
-                return self._surfaces.make(key, lambda: MeasuredSurface.of(stored.read(), sample.mm_per_pixel))
+            if surface := self._surfaces.get(key):
+                memory = surface.height.size * WORKING_BYTES
+            else:
+                stored = self._stored_files(sample.id, closing)._replace(
+                    model_side=size, memory_mb=self.settings.memory_mb
+                )
+                memory = stored.memory()
+            with self.capacity.admit(memory):
+                yield surface or self._surfaces.make(
+                    key, lambda: MeasuredSurface.of(stored.read(), sample.mm_per_pixel)
+                )
 
     def surface(self, sample_id: int, size: int | None = None) -> MeasuredSurface:
         """A set's height, albedo and normals, at the capture's own size or with a long side of at most `size`."""
-        return self._surface(sample_id, size).copy()
+        with self._surface(sample_id, size) as surface:
+            return surface.copy()
 
     def surface_map(self, sample_id: int, name: MapName, size: int | None = None, tiff: bool = False) -> bytes:
         """A PNG to look at, or a float TIFF of the values."""
-        surface = self._surface(sample_id, size)
-        with self.capacity.admit(min(surface.height.size * 64, self.settings.memory_mb << 20)):
+        with self._surface(sample_id, size) as surface:
             return surface.file(name, tiff)
 
     def roughness(self, sample_id: int, cutoff: float | None = None, size: int | None = None) -> results.Roughness:
         """A set's Sa, Sq, Ssk and Sku. `cutoff` is in the answer's unit; by default it is the map's short side."""
-        surface = self._surface(sample_id, size)
-        with self.capacity.admit(min(surface.height.size * 64, self.settings.memory_mb << 20)):
+        with self._surface(sample_id, size) as surface:
             return surface.roughness(cutoff)
 
     def relight(self, sample_id: int, tilt: float, slant: float, distance: float = 1, size: int = MODEL_SIDE) -> Array:
@@ -673,6 +684,5 @@ class Catalogue:
         light = Light(inputs.tilt(tilt) or 0, inputs.slant(slant) or 0)
         if not 1 <= distance <= 32:
             raise InvalidInputError("The distance is a multiple of the capture's: give from 1 to 32.")
-        surface = self._surface(sample_id, size)
-        with self.capacity.admit(surface.height.size * 80):
+        with self._surface(sample_id, inputs.count(size, LARGEST_RELIT, "size", 64)) as surface:
             return to_srgb(from_distance(render(surface.in_pixels(), light, ambient=0.03), distance))

@@ -9,9 +9,10 @@ from anylight.catalogue import presenting
 from anylight.catalogue.presenting import data_url
 from anylight.catalogue.queries import Query
 from anylight.catalogue.results import Explanation
-from anylight.catalogue.searching import Searcher
-from anylight.errors import NotFoundError, UnavailableError
+from anylight.catalogue.searching import Searcher, patch_odds
+from anylight.errors import NotFoundError
 from anylight.imaging.filters import centre, resized, stretched
+from anylight.imaging.signature import LIGHTNESS
 from anylight.matching import axis, parts
 from anylight.matching.calibration import MATCH, POSSIBLE, calibration_of
 from anylight.matching.colour import ALIKE, ANOTHER_COLOUR
@@ -32,13 +33,13 @@ def _view_in_words(spec: ViewSpec) -> str:
     return f"the photograph {size}" + changes.get(Kind(spec.kind), "")
 
 
-def _summary(texture: float, colour: float | None, gap: float | None, runner_up: str | None) -> str:
+def _summary(texture: float, colour: float | None, lighter: float, gap: float | None, runner_up: str | None) -> str:
     said = [
         "The texture is " + ("the same." if texture >= MATCH else "alike." if texture >= POSSIBLE else "different.")
     ]
     if colour is not None:
         shade = "is the same" if colour < ALIKE else "differs a little" if colour < ANOTHER_COLOUR else "is different"
-        said.append(f"The colour {shade}.")
+        said.append(f"The colour {shade}" + (", but one is far lighter." if abs(lighter) > 0.7 else "."))
     if gap is not None:
         lead = "nearer" if gap < 0 else "nearly as near" if gap < 2 else "well behind"
         said.append(f"The nearest other material, {runner_up}, is {lead}.")
@@ -64,9 +65,7 @@ def explain(
     searcher: Searcher, query: Query, source: ViewSource, sample_id: int, view: int | None, default: Invariant
 ) -> Explanation:
     """Compare the query's nearest part with one view of a sample: `view`, or by default its nearest."""
-    own = vectors.read(searcher.connection, [sample_id], searcher.method)
-    if not len(own.samples):
-        raise UnavailableError("This sample awaits `anylight reindex` after an upgrade. Try again later.")
+    own = vectors.read_one(searcher.connection, sample_id, searcher.method)
     if view is not None and not 0 <= view < len(own.samples):
         raise NotFoundError(f"Sample {sample_id} has no view {view}. Use the one that a search gave.")
     calibration, shown = calibration_of(searcher.method.name), own if view is None else own.where(np.array([view]))
@@ -75,9 +74,10 @@ def explain(
 
     everything = searcher.ranked(pair.regions, 2)
     rivals = [everything.candidates.where(everything.candidates.classes != own.classes[0])] if everything else []
-    among = rank(
-        pair.regions, Candidates(*map(np.concatenate, zip(own, *rivals, strict=True))), calibration, searcher.colour
-    )
+    joined = Candidates(*map(np.concatenate, zip(own, *rivals, strict=True)))
+    is_whole = pair.regions is query.parts[0].regions
+    log_odds = patch_odds([searcher.overlaps(query, everything)]) if everything and is_whole else None
+    among = rank(pair.regions, joined, calibration, searcher.colour, log_odds)
     position, gap, runner_up = among.classes.tolist().index(own.classes[0]), None, None
     if len(among.rows) > 1:
         other = int(position == 0)
@@ -95,7 +95,7 @@ def explain(
         query_filtered=data_url(stretched(derivative(centre(asked.grey, side), _tilt(seen, default)))),
         view_filtered=data_url(stretched(derivative(centre(seen.grey, side), _tilt(asked, default)))),
         description=_view_in_words(seen.spec),
-        summary=_summary(texture, colour, gap, runner_up),
+        summary=_summary(texture, colour, pair.colours[0][LIGHTNESS] - pair.colours[1][0, LIGHTNESS], gap, runner_up),
         map=data_url(_shaded(query, default, shown.vectors[pair.rows[0]], scale)) if is_default else None,
         region=list(region.box.whole()),
         score=round(float(among.scores[position]), 4),

@@ -14,8 +14,8 @@ from anylight.store import records, vectors
 
 NEIGHBOURS = 12  # classes that each sample is linked to, at least
 COPY = 0.05  # the distance under which two pictures are one, perhaps resized or saved again
-# At strictness 0, 0.5 and 1: the longest mean link in a group, and the most that its colours may differ.
-CEILINGS, COLOUR_LIMITS = (-0.35, -0.5, -0.9), (ANOTHER_COLOUR, 4, 2.5)
+# At strictness 0, 0.5 and 1: the longest mean link in a group, the greed, and the most that its colours may differ.
+LEVELS = (-0.35, -0.5, -0.9), (2, 1, 1), (ANOTHER_COLOUR, 4, 2.5)
 LIGHTNESS_LIMIT = 1.2  # as a logarithm: more than exposure usually explains
 
 
@@ -55,7 +55,7 @@ def groups(links: Sequence[Links], rows: Mapping[int, records.Row], strictness: 
     ]
     if not found:
         return []
-    ceiling, limit = (float(np.interp(strictness, (0, 0.5, 1), each)) for each in (CEILINGS, COLOUR_LIMITS))
+    ceiling, greed, limit = (float(np.interp(strictness, (0, 0.5, 1), each)) for each in LEVELS)
 
     def allowed(members: Array) -> bool:
         own, keys = signatures[members], sum(bool(rows[ids[n]].key) for n in members)
@@ -63,5 +63,5 @@ def groups(links: Sequence[Links], rows: Mapping[int, records.Row], strictness: 
         return keys < 2 and not apart and not np.ptp(own[:, LIGHTNESS]) > LIGHTNESS_LIMIT
 
     table = np.array(found)
-    gathered = clusters(table[:, :2].astype(int), table[:, 2], ceiling, allowed)
+    gathered = clusters(table[:, :2].astype(int), table[:, 2], ceiling, greed, allowed)
     return sorted(([ids[n] for n in group] for group in gathered), key=lambda group: (-len(group), group))

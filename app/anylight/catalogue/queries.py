@@ -39,12 +39,10 @@ class QueryFile(NamedTuple):
     side: int
 
     @classmethod
-    def of(
-        cls, image: Source, crop: Box | None, setup: Setup, settings: Settings, position: int = 0, side: int = 0
-    ) -> "QueryFile":
+    def of(cls, image: Source, crop: Box | None, setup: Setup, settings: Settings, position: int = 0) -> "QueryFile":
         """`position` is the picture's among those sent, which chooses its blank card."""
         card = (setup.cards[position], header_of(setup.cards[position], settings)) if setup.cards else None
-        side = side or (SCALED_SIDE if setup.mm_per_pixel else QUERY_SIDE)
+        side = SCALED_SIDE if setup.mm_per_pixel else QUERY_SIDE
         return cls(upload := Upload.of(image), header_of(upload, settings), crop, setup, card, side)
 
     def memory(self) -> int:

@@ -74,13 +74,14 @@ class Setup(NamedTuple):
         encoding: Encoding | None,
         mm_per_pixel: float | None,
     ) -> "Setup":
-        """Blank cards apply only where there is a picture for each: otherwise it is not known which lamp was on."""
+        """Several blank cards apply only to as many pictures: otherwise it is not known which lamp was on."""
         encoding, mm_per_pixel = inputs.encoding(encoding), inputs.mm_per_pixel(mm_per_pixel)
         if not rig:
             return cls(encoding, mm_per_pixel)
         with database.read() as connection:
             found = read(connection, rig, settings)
-            cards = open_cards(connection, found.cards, closing) if len(found.cards) == pictures else ()
+            digests = found.cards * pictures if len(found.cards) == 1 else found.cards
+            cards = open_cards(connection, digests, closing) if len(digests) == pictures else ()
         return cls(encoding or found.encoding, mm_per_pixel or found.mm_per_pixel, found, cards)
 
 

@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 import sqlalchemy as sa
 
-from anylight.arrays import Array
 from anylight.catalogue import presenting
 from anylight.catalogue.queries import Query
 from anylight.catalogue.results import Lighting, Match, OtherMatch, SearchResult
@@ -55,10 +54,10 @@ class Searcher:
         top_k: int = 1,
         wanted: Filter = EVERYTHING,
         log_odds: Mapping[int, float] | None = None,
-        rivals: Array | None = None,
+        unfiltered: Ranking | None = None,
     ) -> Ranking | None:
         def ranking(candidates: Candidates) -> Ranking:
-            return rank(regions, candidates, calibration_of(self.method.name), self.colour, log_odds, rivals)
+            return rank(regions, candidates, calibration_of(self.method.name), self.colour, log_odds, unfiltered)
 
         return shortlist.ranked(self.connection, self.index, self.method, regions, ranking, top_k, wanted, self.colour)
 
@@ -67,15 +66,15 @@ class Searcher:
         if len(rankings) < len(query.parts):
             return Found(query.parts[0].regions, None)
         first, others = parts.choose(query.parts, rankings)
-        overlaps = self._overlaps(query, rankings[0])
-        if log_odds := _patch_odds([overlaps]):
+        overlaps = self.overlaps(query, rankings[0])
+        if log_odds := patch_odds([overlaps]):
             whole = rankings[0]
             again = rank(whole.regions, whole.candidates, whole.calibration, self.colour, log_odds)
             if not first or parts.choose(query.parts, [again, *rankings[1:]])[0] == 0:
                 return Found(again.regions, again, (), overlaps)
         return Found(rankings[first].regions, rankings[first], [rankings[n] for n in others], {} if first else overlaps)
 
-    def _overlaps(self, query: Query, ranking: Ranking) -> dict[int, Overlap]:
+    def overlaps(self, query: Query, ranking: Ranking) -> dict[int, Overlap]:
         """Look for the query in each likely set. Only the best is searched at other distances too."""
         relit, found = ranking.candidates.metadata["kind"] == Kind.RELIT, {}
         if ranking.regions[0].description.light is None or not relit.any():
@@ -119,10 +118,10 @@ class Searcher:
         """One answer for pictures of one material. Scores are those of the whole catalogue, whatever the filter."""
         wanted.check(self.connection)
         each = [self.find(query, 1 if wanted else top_k) for query in queries]
-        regions, log_odds = [r for found in each for r in found.regions], _patch_odds([f.overlaps for f in each])
+        regions, log_odds = [r for found in each for r in found.regions], patch_odds([f.overlaps for f in each])
         unfiltered = ranking = each[0].ranking if len(each) == 1 else self.ranked(regions, top_k, log_odds=log_odds)
         if wanted and unfiltered:
-            ranking = self.ranked(regions, top_k, wanted, log_odds, unfiltered.rivals)
+            ranking = self.ranked(regions, top_k, wanted, log_odds, unfiltered)
         with stage("light"):
             lights = [self.light(query, found, unfiltered) for query, found in zip(queries, each, strict=True)]
         matches = self.matches(ranking, range(top_k))
@@ -172,18 +171,25 @@ class Searcher:
         """The classes most like some regions; or only those with the same texture in another colour."""
         wanted.check(self.connection)
         searcher = replace(self, colour=False) if other_colours else self
-        if not (ranking := searcher.ranked(regions, (4 if other_colours else 1) * top_k + 1, wanted)):
+
+        def without_own(ranking: Ranking | None, unfiltered: Ranking | None = None) -> Ranking | None:
+            if not ranking or not (rest := ranking.candidates.classes != without_class).any():
+                return None
+            return rank(regions, ranking.candidates.where(rest), ranking.calibration, searcher.colour, None, unfiltered)
+
+        count, unfiltered = (
+            (4 if other_colours else 1) * top_k + 1,
+            without_own(searcher.ranked(regions)) if wanted else None,
+        )
+        if not (ranking := without_own(searcher.ranked(regions, count, wanted), unfiltered)):
             return []
-        if not (rest := ranking.candidates.classes != without_class).any():
-            return []
-        ranking = rank(regions, ranking.candidates.where(rest), ranking.calibration, searcher.colour)
         shown = np.ones(len(ranking.rows), bool)
         if other_colours:
             shown = (ranking.texture_scores >= SAME_TEXTURE) & ~same_colour(*ranking.colours)
         return self.matches(ranking, np.flatnonzero(shown)[:top_k].tolist())
 
 
-def _patch_odds(overlaps: Sequence[Mapping[int, Overlap]]) -> dict[int, float]:
+def patch_odds(overlaps: Sequence[Mapping[int, Overlap]]) -> dict[int, float]:
     """Each set's best evidence, from any of the pictures, that the query shows its very patch."""
     found = sorted((overlap.log_odds, sample_id) for each in overlaps for sample_id, overlap in each.items())
     return {sample_id: odds for odds, sample_id in found if odds > 0}

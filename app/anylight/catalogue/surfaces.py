@@ -11,13 +11,14 @@ import numpy as np
 
 from anylight.catalogue.capture import Reading
 from anylight.catalogue.results import Roughness
-from anylight.imaging.colour import encode, to_srgb
+from anylight.imaging.colour import encode, to_levels, to_srgb
 from anylight.imaging.filters import stretched
 from anylight.surface.render import Surface
 from anylight.surface.roughness import roughness
 
 MapName = Literal["normals", "albedo", "height"]
-LARGEST_MAP = 1 << 16
+LARGEST_MAP, LARGEST_RELIT = 1 << 16, 2048  # pixels along the long side
+WORKING_BYTES = 64  # for each pixel, to relight, measure or encode a surface
 KEPT_PIXELS = 6e6  # of recent surfaces, at 28 bytes each
 
 
@@ -51,9 +52,11 @@ class MeasuredSurface(Surface):
         """A PNG to look at; or a float TIFF of the values, with the scale in its resolution tags where known."""
         values = getattr(self, name)
         if not tiff:
-            return encode(
-                stretched(values) if name == "height" else to_srgb(values) if name == "albedo" else (values + 1) / 2
-            )
+            if name == "height":
+                return encode(stretched(values))
+            # In strips, since floats of a whole map would be held several times over.
+            strips = (to_srgb(each) if name == "albedo" else (each + 1) / 2 for each in np.array_split(values, 16))
+            return encode(np.concatenate([to_levels(strip) for strip in strips]))
         import tifffile  # slow to import
 
         tifffile.imwrite(

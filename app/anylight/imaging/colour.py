@@ -23,8 +23,13 @@ def to_grey(rgb: Array) -> Array:
     return (rgb.reshape(-1, 3) @ LUMA).reshape(rgb.shape[:-1])
 
 
+def to_levels(pixels: Array) -> Array:
+    """In 8 bits, if they are not already."""
+    return pixels if pixels.dtype == np.uint8 else np.asarray(np.clip(pixels, 0, 1) * 255 + 0.5, np.uint8)
+
+
 def to_image(pixels: Array) -> Image.Image:
-    return Image.fromarray((np.clip(pixels, 0, 1) * 255 + 0.5).astype(np.uint8))
+    return Image.fromarray(to_levels(pixels))
 
 
 def encode(pixels: Array, kind: str = "PNG", quality: int = 85) -> bytes:

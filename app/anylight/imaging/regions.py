@@ -23,7 +23,8 @@ def largest_box(mask: Array) -> Box:
 def _busy_span(steps: Array) -> tuple[int, int]:
     """The first and last rows that are no flat margin, from the differences along each row."""
     activity = np.minimum(steps, 4 * steps.mean()).mean(axis=1)  # a frame's one sharp edge is no texture
-    busy = np.flatnonzero(activity >= 0.15 * np.sort(activity)[len(activity) * 3 // 4])
+    usual, high = np.sort(activity)[[len(activity) * 3 // 4, len(activity) * 9 // 10]]  # margins may be most of it
+    busy = np.flatnonzero(activity >= 0.15 * max(usual, high / 4))
     first, last = int(busy[0]), int(busy[-1]) + 1
     # The row where a margin ends is a mix of both, and resampling rings beside it.
     return (first + 2 if first else 0), (last - 2 if last < len(activity) else last)

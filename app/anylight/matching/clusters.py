@@ -24,7 +24,9 @@ def _components(pairs: Array, lengths: Array, longest: float) -> Iterator[Array]
             yield members
 
 
-def _steadiest(distances: Array, ceiling: float, allowed: Callable[[list[int]], bool]) -> list[list[int]]:
+def _steadiest(
+    distances: Array, ceiling: float, greed: float, allowed: Callable[[Array], bool], numbers: Array
+) -> list[list[int]]:
     """Of all the clusters in a tree, those that last longest before they take in more, counted by their members."""
     tree, count = (
         scipy.cluster.hierarchy.linkage(scipy.spatial.distance.squareform(distances + 20, checks=False), "average"),
@@ -32,23 +34,25 @@ def _steadiest(distances: Array, ceiling: float, allowed: Callable[[list[int]], 
     )
     ends = np.full(2 * count - 1, LONGEST_LINK)
     ends[tree[:, :2].astype(int)] = np.minimum(tree[:, 2:3] - 20, LONGEST_LINK)
-    members = [[n] for n in range(count)]
+    members = [[n] for n in numbers.tolist()]
     best: list[tuple[float, list[list[int]]]] = [(0, [])] * count
     for (a, b), height, end in zip(tree[:, :2].astype(int), tree[:, 2] - 20, ends[count:], strict=True):
         members.append(joined := members[a] + members[b])
-        apart, worth = (best[a][0] + best[b][0], best[a][1] + best[b][1]), (end - height) * len(joined)
-        whole = height < ceiling and end - height >= GAP and worth > apart[0] and allowed(joined)
+        apart, worth = (best[a][0] + best[b][0], best[a][1] + best[b][1]), (end - height) * len(joined) ** greed
+        whole = height < ceiling and end - height >= GAP and worth > apart[0] and allowed(np.array(joined))
         best.append((worth, [joined]) if whole else apart)
     return best[-1][1]
 
 
-def clusters(pairs: Array, lengths: Array, ceiling: float, allowed: Callable[[Array], bool]) -> list[list[int]]:
+def clusters(
+    pairs: Array, lengths: Array, ceiling: float, greed: float, allowed: Callable[[Array], bool]
+) -> list[list[int]]:
     """Groups of two or more classes, whose mean link is under `ceiling` and that are `allowed`.
 
     `pairs`, (links, 2), lead from each class to its nearest others, by numbers from 0. `lengths` are their log
-    distances, measured from that of unrelated materials.
+    distances, measured from that of unrelated materials. A `greed` over 1 prefers a group to its tighter parts.
     """
-    size, groups = (int(pairs.max(initial=0)) + 1,) * 2, []
+    size, groups = (int(pairs.max(initial=0)) + 1,) * 2, list[list[int]]()
     # Of the links from one class to another, as from several of its samples, the shortest counts.
     kept = (order := np.argsort(lengths))[np.unique(pairs[order] @ [size[0], 1], return_index=True)[1]]
     links = scipy.sparse.csr_array((lengths[kept] + 20, tuple(pairs[kept].T)), size)
@@ -57,6 +61,5 @@ def clusters(pairs: Array, lengths: Array, ceiling: float, allowed: Callable[[Ar
         # A class that is not among another's nearest is at least as far as the last of them.
         listed, farthest = own[:, members].toarray(), own.max(axis=1).toarray().reshape(-1, 1)
         filled = np.where(listed > 0, listed, np.where(listed.T > 0, listed.T, np.maximum(farthest, farthest.T))) - 20
-        found = _steadiest((filled + filled.T) / 2, ceiling, lambda some, members=members: allowed(members[some]))  # type: ignore[misc]
-        groups += [sorted(members[some].tolist()) for some in found]
+        groups += map(sorted, _steadiest((filled + filled.T) / 2, ceiling, greed, allowed, members))
     return groups

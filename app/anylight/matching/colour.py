@@ -33,6 +33,11 @@ def _chromas(query: Array, views: Array, paling: float) -> tuple[Array, Array]:
     return query[..., CHROMA] * gain, views[:, CHROMA] / gain
 
 
+def _implausibility(gap: Array) -> Array:
+    """The odds against any lamp explaining differences of mean chroma, (views, 2)."""
+    return np.asarray(((gap @ _CAST / _WIDEST_CAST) ** 2 + (gap @ _TINT / _WIDEST_TINT) ** 2) ** 4)
+
+
 def colour_cost(query: Array, views: Array, weights: ColourWeights) -> Array:
     """The log of the factor by which colour lengthens each distance: 0 for the same colour, NaN if either is grey."""
     a, b = _chromas(query, views, weights.paling)
@@ -44,15 +49,15 @@ def colour_cost(query: Array, views: Array, weights: ColourWeights) -> Array:
     plain, recast = (np.log1p(np.maximum(each, 0) / _NOISE) for each in (hue, balanced))
     a, b = query[..., VARIATION], views[:, VARIATION]
     variation = ((a - b) ** 2).sum(axis=1) / ((a * a + b * b).sum(axis=1) + 0.0002)
-    mean = np.minimum(plain, recast + _CAST_COST)
+    # The last term is nothing until no lamp could explain the difference, and then lets any plausible class go ahead.
+    mean = np.minimum(plain, recast + _CAST_COST) + 3 * np.log1p(_implausibility(gap) / 300)
     return np.asarray(weights.mean * mean + weights.variation * np.log1p(variation / 0.1))
 
 
 def plausibility(query: Array, views: Array) -> Array:
     """From 1 where a lamp could explain the difference of mean colour, or either is grey, to 0 where none could."""
     a, b = _chromas(query, views, 0.5)
-    reach = ((a - b) @ _CAST / _WIDEST_CAST) ** 2 + ((a - b) @ _TINT / _WIDEST_TINT) ** 2
-    return np.asarray(1 / (1 + np.fmax(reach, 0) ** 4))
+    return np.asarray(1 / (1 + np.fmax(_implausibility(a - b), 0)))
 
 
 def colour_difference(query: Array, views: Array) -> Array:
@@ -66,4 +71,5 @@ def colour_difference(query: Array, views: Array) -> Array:
 
 def same_colour(query: Array, views: Array) -> Array:
     """Where a shop would not call it another colour. False if either is grey."""
-    return (colour_difference(query, views) < ALIKE / 2) & (np.abs(query[LIGHTNESS] - views[:, LIGHTNESS]) < 0.25)
+    apart = np.abs(query[LIGHTNESS] - views[:, LIGHTNESS])
+    return np.asarray((colour_difference(query, views) < ALIKE / 2) & (apart < 0.25))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from anylight.arrays import Array
-from anylight.matching.calibration import RUNNERS_UP, Calibration, Verdict, squared_distances, verdict
+from anylight.matching.calibration import POSSIBLE, RUNNERS_UP, Calibration, Verdict, squared_distances, verdict
 from anylight.matching.colour import colour_cost, colour_difference, plausibility
 from anylight.methods.contract import QueryRegion
 from anylight.methods.metadata import Entry
@@ -16,7 +16,7 @@ from anylight.methods.metadata import Entry
 SPREAD_POWER = 0.25  # a view that the network is unsure of is allowed to lie a little farther
 SCALE_SLACK, SCALE_COST = 0.25, 1.0  # octaves of true scale that are free, and log distance for each one beyond
 OTHER_SCALE_COST = 0.04  # log distance, for a query's vectors beside those at its working size
-GREY_COST = 0.45  # the most that a grey sample is charged for colour
+GREY_COST = 0.38  # what a grey sample pays for colour: about what the right one does, so that it gains nothing
 
 
 class Candidates(NamedTuple):
@@ -60,7 +60,8 @@ class Ranking:
     texture: Array  # the log distance by texture alone
     cohort: Array  # the cohort's sorted log distances by texture
     coloured: bool  # colour was weighed
-    rivals: Array  # the log distances that scores are shared out among: under a filter, those without it
+    plausible: float  # that a lamp explains the best class's difference of colour
+    unfiltered: "Ranking | None" = None  # if this one is filtered: the ranking whose scores it keeps
 
     def sample(self, position: int) -> int:
         return int(self.candidates.samples[self.rows[position]])
@@ -89,17 +90,18 @@ class Ranking:
         return self.regions[0].description.colour, self.candidates.metadata["colour"][self.rows].astype(np.float32)
 
     @cached_property
-    def _plausible(self) -> Array:
-        return plausibility(*self.colours) if self.coloured else np.ones(len(self.rows))
+    def _best_score(self) -> float:
+        """The chance that the material is catalogued at all, times the best class's share of that."""
+        nearest = self.log_distances[: 1 + RUNNERS_UP]
+        known = self.calibration.chance_known(nearest[:1], nearest[1:], self.cohort, self.coloured)[0]
+        return float(known * self.plausible / np.exp(self.calibration.sharpness * (nearest[0] - nearest)).sum())
 
     @cached_property
     def scores(self) -> Array:
-        """The chance of each: that the material is catalogued at all, times this class's share of that."""
-        best, sharpness = self.rivals[0], self.calibration.sharpness
-        known = self.calibration.chance_known(self.rivals[:1], self.rivals[1:], self.cohort, self.coloured)
-        shares = np.exp(sharpness * np.minimum(best - self.log_distances, 0))
-        scores = known * shares / np.exp(sharpness * (best - self.rivals)).sum() * self._plausible
-        return np.asarray(np.minimum.accumulate(scores))
+        """The chance of each."""
+        whole = self.unfiltered or self
+        behind = np.maximum(self.log_distances - whole.log_distances[0], 0)
+        return np.asarray(whole._best_score * np.exp(-self.calibration.sharpness * behind))
 
     @cached_property
     def texture_scores(self) -> Array:
@@ -111,15 +113,13 @@ class Ranking:
         return colour_difference(*self.colours)
 
     @cached_property
-    def chance_alone(self) -> float:
-        """The best class's score, were it the only one."""
-        alone = self.calibration.chance_known(self.log_distances[:1], np.empty(0), self.cohort, self.coloured)
-        return float(alone[0] * self._plausible[0])
-
-    @property
     def verdict(self) -> Verdict:
-        is_best = self.log_distances[0] <= self.rivals[0] + 1e-6
-        return verdict(float(self.scores[0]), self.chance_alone * is_best)
+        on_its_own = 0.0
+        if self.scores[0] < POSSIBLE and self.classes[0] == (self.unfiltered or self).classes[0]:
+            on_its_own = self.calibration.chance_known(self.log_distances[:1], np.empty(0), self.cohort, self.coloured)[
+                0
+            ]
+        return verdict(float(self.scores[0]), on_its_own * self.plausible)
 
 
 def _log_distances(
@@ -136,11 +136,9 @@ def _log_distances(
         octaves = np.abs(np.log2(region.mm_per_pixel / region.scales[:, None] / metadata["mm_per_pixel"]))
         pairs += SCALE_COST * np.fmax(octaves - SCALE_SLACK, 0)
     texture, cost = pairs.min(axis=0), np.zeros(1)
-    if colour and calibration.colour:
+    if colour and calibration.colour and not np.isnan(region.description.colour[0]):
         cost = colour_cost(region.description.colour, metadata["colour"].astype(np.float32), calibration.colour)
-        if (grey := np.isnan(cost)).any():
-            # A grey sample has no colour to be wrong in, which must not put it ahead of the right one.
-            cost[grey] = 0 if grey.all() else min(cost[~grey].min(), GREY_COST)
+        cost[np.isnan(cost)] = GREY_COST
     return texture, texture + cost, pairs.argmin(axis=0)
 
 
@@ -150,12 +148,12 @@ def rank(
     calibration: Calibration,
     colour: bool = True,
     log_odds: Mapping[int, float] | None = None,
-    rivals: Array | None = None,
+    unfiltered: Ranking | None = None,
 ) -> Ranking:
     """Rank the candidates' classes for regions that all show one material. There must be a candidate.
 
     A class is as near to a region as its nearest view, and its log distances to the regions are averaged. `log_odds`
-    is other evidence for samples, by id. `rivals` are those of another ranking, whose scale the scores then keep.
+    is other evidence for samples, by id. Candidates that passed a filter keep the scores of the `unfiltered` ranking.
     """
     boost = np.zeros(len(candidates.samples))
     for sample_id, odds in (log_odds or {}).items():
@@ -172,7 +170,9 @@ def rank(
     weights = np.array([region.weight for region in regions])
     texture, total, cohort = (weights @ np.array(each) / weights.sum() for each in zip(*found, strict=True))
     order = np.argsort(total, kind="stable")
-    signatures = regions[0].description.colour[0], candidates.metadata["colour"][first_rows[order[0]], 0]
+    signatures = np.array([region.description.colour for region in regions])
+    coloured = bool(colour and calibration.colour and not np.isnan(signatures[:, 0]).all())
+    best_colour = candidates.metadata["colour"][first_rows[order[0]]].astype(np.float32)
     return Ranking(
         regions,
         candidates,
@@ -182,6 +182,7 @@ def rank(
         log_distances=total[order],
         texture=texture[order],
         cohort=cohort,
-        coloured=bool(colour and calibration.colour and not np.isnan(signatures).any()),
-        rivals=total[order[: 1 + RUNNERS_UP]] if rivals is None else rivals,
+        coloured=coloured,
+        plausible=float(plausibility(best_colour, signatures).min()) if coloured else 1,
+        unfiltered=unfiltered,
     )

@@ -3,9 +3,9 @@
 import numpy as np
 import scipy
 
-from anylight.arrays import Array
+from anylight.arrays import Array, unit
 from anylight.methods.contract import Description, Method
-from anylight.methods.reciprocal import Reciprocal, bank_variances, unit
+from anylight.methods.reciprocal import Reciprocal, bank_variances
 from anylight.methods.views import View
 from anylight.surface.lights import gradient
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from anylight import fitted
-from anylight.arrays import Array
+from anylight.arrays import Array, unit
 from anylight.imaging.box import WHOLE, Box
 from anylight.imaging.filters import cut
 from anylight.imaging.picture import Picture
@@ -40,14 +40,10 @@ class _Area(NamedTuple):
     box: Box = WHOLE  # in fractions of the view
 
 
-def _unit(vectors: Array) -> Array:
-    return np.asarray(vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-9))
-
-
 def texture_vectors(network: Array, invariants: Array, projection: Mapping[str, Array]) -> Array:
     """Unit vectors from the network's, (views, 256), and the spectrum's statistics, (views, 142)."""
-    spectral = _unit((invariants - projection["spectrum_mean"]) @ projection["spectrum"])
-    return _unit(np.hstack([network @ projection["network"], SPECTRUM_WEIGHT * spectral]))
+    spectral = unit((invariants - projection["spectrum_mean"]) @ projection["spectrum"])
+    return unit(np.hstack([network @ projection["network"], SPECTRUM_WEIGHT * spectral]))
 
 
 def colour_vectors(signatures: Array) -> Array:
@@ -164,7 +160,7 @@ class Invariant(Method):
         close = None if tile or every_scale or has_parts else close_view(picture, view)
         if not (others or close):
             return [whole]
-        found = self.describe_all([*others, *[close] * bool(close)])  # type: ignore[list-item]
+        found = self.describe_all([*others, close] if close else others)
         vectors = np.concatenate([each.vectors for each in (whole.description, *found[: len(others)])])
         description = whole.description._replace(vectors=vectors, tilts=np.full(len(vectors), np.nan))
         regions = [whole._replace(description=description, scales=np.r_[whole.scales, [v.spec.scale for v in others]])]
@@ -180,5 +176,5 @@ class Invariant(Method):
         down, across = (np.abs(np.subtract.outer(*[np.arange(n)] * 2)) <= 1 for n in area.mask.shape)
         masks = (down[:, None, :, None] & across[None, :, None, :]).reshape(-1, *area.mask.shape)
         local = self.network.head(area.cells.means(masks), masks.sum(axis=(1, 2))).vectors @ self.projection["network"]
-        cosines = _unit(local) @ _unit(vector[: local.shape[1]])
+        cosines = unit(local) @ unit(vector[: local.shape[1]])
         return area.view.spec.box, (2 - 2 * cosines).reshape(area.mask.shape)

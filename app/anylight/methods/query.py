@@ -65,8 +65,10 @@ def check_not_blank(picture: Picture, view: View) -> None:
 def prepare(picture: Picture) -> tuple[Picture, View]:
     """The picture without its flat margins, and the working view of that."""
     view = working_view(picture)
-    if (part := without_margins(view.grey)) != WHOLE:
-        picture = picture.within(view.spec.box.inner(part))
+    is_strip = view.spec.width * view.spec.height < 0.99 * picture.region.width * picture.region.height
+    frame = view_of(picture, picture.region, view.spec.scale, 20 * LONGEST) if is_strip else view
+    if (part := without_margins(frame.grey)) != WHOLE:
+        picture = picture.within(frame.spec.box.inner(part))
         view = working_view(picture)
     check_not_blank(picture, view)
     return picture, view

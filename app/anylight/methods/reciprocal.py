@@ -9,7 +9,7 @@ from functools import cache, lru_cache
 import numpy as np
 import scipy
 
-from anylight.arrays import Array
+from anylight.arrays import Array, unit
 from anylight.methods import spectrum
 from anylight.methods.contract import Description, Method
 from anylight.methods.views import Kind, View
@@ -75,10 +75,6 @@ def variances(grey: Array, tilts: Array, periodic: bool = False) -> Array:
     moments = [gains @ (product * power.ravel()) for product in products]
     cos, sin = np.cos(np.radians(tilts)), np.sin(np.radians(tilts))
     return np.asarray(np.stack([cos * cos, cos * sin, sin * sin], axis=1) @ moments, np.float32)
-
-
-def unit(vectors: Array) -> Array:
-    return np.asarray(vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-20))
 
 
 def known_light_distance(a: Array, light_a: Light, b: Array, light_b: Light) -> float:

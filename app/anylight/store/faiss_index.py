@@ -28,7 +28,7 @@ from anylight.store.tables import vectors as vector_table
 EXACT_UP_TO = 30_000  # vectors
 EXACT_BYTES = 300 << 20  # the most that is searched exactly while a missing index is built
 PROBES = 64
-RARE, FEW = 0.05, 12_000  # the share and number of samples up to which a filter gets an index of its own
+RARE, FEW = 0.05, 150_000  # the share of samples, and their vectors, up to which a filter gets an index of its own
 SUBSET_BYTES = 256 << 20
 SAVE_AFTER = 2_000  # changes, which a starting process would have to replay
 RETRY_AFTER = 600  # seconds, once upkeep has failed
@@ -176,7 +176,7 @@ class _MethodIndex:
         listed = connection.scalar(sa.select(sa.func.group_concat(wanted.passing().subquery().c[0])))
         ids = np.fromstring(listed or "", np.int64, sep=",")
         share = len(ids) / (connection.scalar(_COUNTER) or 1)
-        if self._lists() and share <= RARE and len(ids) <= FEW:
+        if self._lists() and share <= RARE and share * self.index.ntotal <= FEW:
             passing = vector_table.c.sample_id.in_(wanted.passing().correlate(None))
             subset = _Subset(share, self._fill(connection, _exact(self.method), passing)[0])
         else:

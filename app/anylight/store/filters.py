@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 
 from anylight.errors import InvalidInputError
+from anylight.store.records import LIVE
 from anylight.store.tables import facets, samples
 from anylight.store.values import LONGEST, folded, readings
 
@@ -108,19 +109,20 @@ class Filter:
                     raise InvalidInputError(f"The {each.name} of sample {row[0]} is unclear: {_ambiguity(row[1])}")
 
 
+_LIVE = sa.exists().where(samples.c.id == facets.c.sample_id, LIVE)  # of a facet
 _AMBIGUOUS = (
     sa.select(facets.c.sample_id, facets.c.text)
-    .where(facets.c.name == sa.bindparam("name"), facets.c.other_number.is_not(None))
+    .where(facets.c.name == sa.bindparam("name"), facets.c.other_number.is_not(None), _LIVE)
     .limit(1)
 )
 _ANY_AMBIGUOUS = _AMBIGUOUS.with_only_columns(facets.c.sample_id)
 EVERYTHING = Filter()
 
 
-def tag_counts(connection: sa.Connection, live: sa.ColumnElement[bool]) -> list[tuple[str, int]]:
-    """Each tag with its number of classes, commonest first. `live` is a clause on `samples`."""
+def tag_counts(connection: sa.Connection) -> list[tuple[str, int]]:
+    """Each tag with its number of classes, commonest first."""
     count = sa.func.count(sa.distinct(samples.c.class_id))
-    query = sa.select(facets.c.text, count).join_from(facets, samples).where(facets.c.name == "", live)
+    query = sa.select(facets.c.text, count).join_from(facets, samples).where(facets.c.name == "", LIVE)
     return sorted(
         ((tag, n) for tag, n in connection.execute(query.group_by(facets.c.text))), key=lambda x: (-x[1], x[0])
     )
@@ -130,11 +132,14 @@ def hints(connection: sa.Connection, wanted: Filter) -> list[str]:
     """Why nothing passed a filter, where a tag or a field is in no sample at all."""
     found = []
     for each in wanted.conditions:
-        if each.name and not connection.scalar(sa.select(facets.c.name).where(facets.c.name == each.name).limit(1)):
+        if each.name and not connection.scalar(
+            sa.select(facets.c.name).where(facets.c.name == each.name, _LIVE).limit(1)
+        ):
             found.append(f"No sample has the field {each.name!r}.")
-        elif not each.name and not connection.scalar(each.rows().limit(1)):
+        elif not each.name and not connection.scalar(each.rows().where(_LIVE).limit(1)):
             known = connection.scalars(sa.select(facets.c.text).where(facets.c.name == "").distinct()).all()
-            alike = [tag for tag in known if folded(tag) == folded(each.texts[0])]
+            spellings = (each._replace(texts=(tag,)) for tag in known if folded(tag) == folded(each.texts[0]))
+            alike = [other.texts[0] for other in spellings if connection.scalar(other.rows().where(_LIVE).limit(1))]
             found.append(
                 f"No sample has the tag {each.texts[0]!r}." + (f" Did you mean {alike[0]!r}?" if alike else "")
             )

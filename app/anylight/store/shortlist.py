@@ -15,11 +15,12 @@ from anylight.store.index import Index
 from anylight.timing import stage
 
 FIRST = 24  # samples that are ranked
-DEEPEST = 400  # past this, only a want of classes lengthens the list
+DEEPEST = 384  # past this, only a want of classes lengthens the list
 MOST_OF_A_CLASS = 32  # samples, in a long list
 HITS = 6  # vectors asked of the index for each sample, since a sample's views lie close together
 # The index knows colour only roughly. A sample beyond the list is taken to pay at least this log distance for it.
-LEAST_COLOUR_COST = 0.35
+LEAST_COLOUR_COST = 0.2
+COLOUR_WEIGHT = 0.5  # in the index; more would drop a glossy or wrongly balanced match from the list
 
 
 def _thinned(connection: sa.Connection, nearest: list[int], count: int) -> list[int]:
@@ -47,17 +48,18 @@ def ranked(
 
     None if no sample passes the filter.
     """
-    queries = np.concatenate([region.description.vectors for region in regions])
-    offset = 0.0
-    if method.colour_size and not (colour and not np.isnan(regions[0].description.colour[0])):
-        offset, queries[:, -method.colour_size :] = (queries[0, -method.colour_size :] ** 2).sum(), 0
-    count, best = max(FIRST, 2 * top_k), None
+    queries, colour_share = np.concatenate([region.description.vectors for region in regions]), 0.0
+    if method.colour_size:
+        # With zeros for its colour, a query is equally far from every colour.
+        weight = COLOUR_WEIGHT * (colour and not np.isnan(regions[0].description.colour[0]))
+        colour_share = (1 - weight) ** 2 * (queries[0, -method.colour_size :] ** 2).sum()
+        queries[:, -method.colour_size :] *= weight
+    count = max(FIRST * (2 if wanted else 1), 2 * top_k)
     while True:
         with stage("index"):
             nearest = index.nearest(connection, method, queries, HITS * count, wanted)
         with stage("rank"):
-            listed = _thinned(connection, nearest.samples, count)
-            candidates = vectors.read(connection, listed, method)
+            candidates = vectors.read(connection, _thinned(connection, nearest.samples, count), method)
             best = rank(candidates) if len(candidates.samples) else None
         if nearest.complete and len(nearest.samples) <= count:
             return best
@@ -68,10 +70,9 @@ def ranked(
         if filled and (not best or count >= DEEPEST):
             return best
         if filled and best:
-            reach = max(nearest.distances[min(count, len(nearest.samples)) - 1] - offset, 0)
+            # The first class must be safe from samples beyond the list; under a filter, all that are shown.
+            reach = max(nearest.distances[:count][-1] - colour_share, 0)
             beyond = np.log(reach + best.calibration.floor) + LEAST_COLOUR_COST * best.coloured
-            if best.log_distances[min(top_k, len(classes)) - 1 if wanted else 0] <= beyond:
+            if best.log_distances[: top_k if wanted else 1].max() <= beyond:
                 return best
-        if nearest.complete and count >= len(nearest.samples):
-            return best
-        count *= 4
+        count = min(4 * count, DEEPEST) if count < DEEPEST else 4 * count

@@ -7,6 +7,7 @@ import numpy as np
 import sqlalchemy as sa
 
 from anylight.arrays import Array
+from anylight.errors import UnavailableError
 from anylight.matching.ranking import Candidates
 from anylight.methods.contract import REVISION, Method
 from anylight.methods.metadata import VIEW_METADATA, Entry
@@ -66,6 +67,12 @@ def read(connection: sa.Connection, ids: Sequence[int], method: Method) -> Candi
     return Candidates.of(entry, sample_ids, class_ids, [len(each) // VIEW_METADATA.itemsize for each in metadata])
 
 
+def read_one(connection: sa.Connection, sample_id: int, method: Method) -> Candidates:
+    if not len((own := read(connection, [sample_id], method)).samples):
+        raise UnavailableError("This sample awaits `anylight reindex` after an upgrade. Try again later.")
+    return own
+
+
 def stream(connection: sa.Connection, method: Method, *clauses: Any) -> Iterator[Sequence[sa.Row[int, bytes]]]:
     """Batches of sample ids with their packed vectors, for an index. Discontinued classes are left out."""
     gone = vectors.c.sample_id.not_in(sa.select(samples.c.id).where(~LIVE))
@@ -97,19 +104,24 @@ def has_other_class(connection: sa.Connection, wanted: Filter, class_ids: Sequen
     return bool(connection.scalar(query.where(samples.c.id.in_(wanted.passing().correlate(None))) if wanted else query))
 
 
+def _missing(connection: sa.Connection, method: Method) -> int:
+    current = sa.select(sa.func.count()).where(_METHOD, vectors.c.version == _VERSION).scalar_subquery()
+    return int(connection.execute(sa.select(sa.func.count(samples.c.id) - current), _names(method)).scalar_one())
+
+
 def left_out(connection: sa.Connection, method: Method) -> tuple[int, bool]:
-    """How many samples have no vectors of the present version, and whether a later release made some."""
+    """How many samples have no vectors of the present version, and whether a later release made some.
+
+    It is quick when there are none, as every search asks.
+    """
     if not connection.scalar(_ANY_LEFT_OUT, _names(method)):
         return 0, False
-    current = sa.select(sa.func.count()).where(_METHOD, vectors.c.version == _VERSION).scalar_subquery()
-    query = sa.select(sa.func.count(samples.c.id) - current, sa.exists().where(_METHOD, _NEWER))
-    count, newer = connection.execute(query, _names(method)).one()
-    return count, bool(newer)
+    return _missing(connection, method), bool(
+        connection.scalar(sa.select(sa.exists().where(_METHOD, _NEWER)), _names(method))
+    )
 
 
 def outdated(connection: sa.Connection, method: Method) -> list[int]:
     """The samples whose vectors are missing or older. Those that a later release made are not ours to redo."""
-    if not left_out(connection, method)[0]:
-        return []
     query = sa.select(samples.c.id).where(~_of_samples(_METHOD, (vectors.c.version == _VERSION) | _NEWER))
-    return list(connection.scalars(query, _names(method)))
+    return list(connection.scalars(query, _names(method))) if _missing(connection, method) else []
