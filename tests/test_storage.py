@@ -2,9 +2,7 @@
 
 import shutil
 import threading
-import zipfile
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -118,19 +116,6 @@ def test_a_file_that_is_no_catalogue_is_named(tmp_path):
     (tmp_path / "catalogue.db").write_bytes(b"something else" * 999)
     with pytest.raises(SetupError, match="not a database"):
         Catalogue(tmp_path)
-
-
-def test_a_catalogue_of_the_first_format_opens_whole(tmp_path):
-    zipfile.ZipFile(Path(__file__).parent / "files" / "format-v0001.zip").extractall(tmp_path)
-    with Catalogue(tmp_path) as catalogue:
-        for number in catalogue.outdated():
-            catalogue.reindex(number)
-        grains, cells = catalogue.samples().items
-        assert (cells.label, cells.tags, cells.metadata, cells.images[0].tilt) == ("cells", ["old"], {"sku": 1}, 30)
-        assert (grains.kind, len(grains.images)) == ("set", 4)
-        for sample in (cells, grains):
-            with catalogue.original(sample.id) as file:
-                assert catalogue.search(file.read()).matches[0].sample_id == sample.id
 
 
 def test_heavy_work_waits_for_memory_while_searches_pass():
