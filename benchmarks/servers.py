@@ -59,13 +59,13 @@ class Service:
             self.process.wait(40)
         self.kill()
 
-    def peak_mb(self):
-        """The most memory that any one of its processes has held (Linux)."""
+    def peak_mb(self, field="VmHWM:"):
+        """The sum of the most memory that each of its processes has held; with `VmRSS:`, of what they hold (Linux)."""
         pid = self.process.pid
         children = Path(f"/proc/{pid}/task/{pid}/children")
         pids = [pid, *(children.read_text().split() if children.exists() else [])]
         statuses = [Path(f"/proc/{each}/status").read_text() for each in pids]
-        return max(int(status.split("VmHWM:")[1].split()[0]) for status in statuses if "VmHWM:" in status) // 1024
+        return sum(int(status.split(field)[1].split()[0]) for status in statuses if field in status) // 1024
 
 
 class Postgres:

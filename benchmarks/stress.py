@@ -146,17 +146,18 @@ def huge(side):
             pool.submit(service.client.post, "/v1/exemplars", files={"image": files[n % 3] + bytes(n)})
             for n in range(8)
         ]
-        waits = []
+        waits, peak = [], 0
         while not all(upload.done() for upload in uploads):
             waits.append(
                 service.client.post("/v1/search", files={"image": picture(0)})
                 .raise_for_status()
                 .elapsed.total_seconds()
             )
-            time.sleep(0.2)
+            for _ in range(10):
+                peak = max(peak, service.peak_mb("VmRSS:"))
+                time.sleep(0.02)
         statuses = Counter(upload.result().status_code for upload in uploads)
         assert set(statuses) <= {201, 503}, statuses
-        peak = service.peak_mb()
         assert peak < 2048, peak
     print(
         f"Eight {side**2 / 1e6:.0f}-megapixel uploads: {dict(statuses)}, peak {peak} MB; "

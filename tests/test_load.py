@@ -215,7 +215,7 @@ def test_the_catch_up_finds_later_samples_and_tries_a_broken_one_once():
         if sample_id == 3:
             stopping.set()
 
-    catch_up(SimpleNamespace(outdated=outdated, reindex=reindex), stopping, 0)
+    catch_up(SimpleNamespace(outdated=outdated, reindex=reindex, capacity=Capacity(Settings())), stopping, 0)
     assert tried == [1, 2, 3]
 
 

@@ -59,9 +59,9 @@ def test_workers_get_the_same_settings():
     ("cores", "flags", "workers", "threads"),
     [
         (1, "", 1, 1),
-        (2, "", 1, 2),
+        (2, "", 2, 2),
         (16, "", 4, 4),
-        (2, "--workers 2", 2, 1),
+        (8, "--workers 2", 2, 4),
         (2, "--workers 2 --threads 2", 2, 2),
         (16, "--threads 3", 1, 3),
     ],

@@ -118,6 +118,18 @@ def test_a_file_that_is_no_catalogue_is_named(tmp_path):
         Catalogue(tmp_path)
 
 
+def test_workers_take_turns_at_large_jobs_while_small_ones_pass(tmp_path):
+    first, second = (Capacity(Settings(memory_mb=800, max_wait_s=1, threads=2, workers=2)) for _ in range(2))
+    first.workers_folder = second.workers_folder = tmp_path
+    with first.admit(500 << 20):
+        with second.admit(90 << 20), second.admit(1 << 20, search=True):
+            pass
+        with pytest.raises(UnavailableError, match="busy"), second.admit(500 << 20):
+            pass
+    with second.admit(800 << 20):
+        assert second.alone()
+
+
 def test_heavy_work_waits_for_memory_while_searches_pass():
     capacity, refusals = Capacity(Settings(memory_mb=100, max_wait_s=1, threads=4)), []
 

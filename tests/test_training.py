@@ -149,12 +149,6 @@ def test_the_shipped_head_agrees_with_the_checkpoint_in_any_batch(network, pairs
             np.testing.assert_allclose(output, truth[rows], rtol=1e-4, atol=1e-4)
 
 
-def test_the_shipped_constants_are_the_checkpoints(network):
-    constants = fitted.load("network")
-    np.testing.assert_allclose(constants["odds"], network.odds)
-    np.testing.assert_allclose(constants["feature_scale"] ** 2, network.scale.running_var, rtol=1e-5)
-
-
 def test_the_shipped_files_are_small_and_hold_no_stack_traces():
     contents = b"".join(path.read_bytes() for path in fitted.FOLDER.glob("*.onnx"))
     assert 0 < len(contents) < 10_000_000

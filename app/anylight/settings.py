@@ -66,6 +66,10 @@ def networks(value: str | Iterable[str]) -> tuple[str, ...]:
     return tuple(word if word == "none" else str(ipaddress.ip_network(word, strict=False)) for word in _words(value))
 
 
+# Names a temporary folder that a server's workers share. The name is prometheus_client's, which keeps metrics there.
+WORKERS_FOLDER = "PROMETHEUS_MULTIPROC_DIR"
+
+
 def cores() -> int:
     """The cores that this process may use, within a container's quota."""
     count = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
@@ -87,7 +91,7 @@ class Settings:
 
     host: str = _setting("127.0.0.1", _text, "the address to listen on")
     port: int = _setting(8000, _whole(1, 65535), "the port to listen on")
-    workers: int = _setting(0, _whole(0), "server processes; without a number, one for every two cores, up to four")
+    workers: int = _setting(0, _whole(0), "server processes; without a number, one for each core, up to four")
     root_path: str = _setting("", _prefix, "the path prefix that a proxy strips, such as /textures")
     api_key: str = _setting("", _text, "the key that allows everything", secret=True)
     search_key: str = _setting("", _text, "a key that allows only searches and thumbnails", secret=True)

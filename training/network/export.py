@@ -1,4 +1,4 @@
-"""Export a checkpoint as the files that the package ships: cells.onnx, head.onnx and network.npz."""
+"""Export a checkpoint as the files that the package ships: cells.onnx and head.onnx."""
 
 import argparse
 from collections.abc import Iterator
@@ -94,8 +94,6 @@ def main(arguments: list[str] | None = None) -> None:
     options.out.mkdir(parents=True, exist_ok=True)
     export_cells(network, pictures, options.out / "cells.onnx")
     export_head(network, options.out / "head.onnx")
-    scale = network.scale.running_var.sqrt()
-    np.savez(options.out / "network.npz", odds=network.odds.detach().numpy(), feature_scale=scale.numpy())
 
 
 if __name__ == "__main__":

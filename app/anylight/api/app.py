@@ -1,11 +1,13 @@
 """Put the service together."""
 
 import gc
+import os
 import sys
 import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
 from anyio import to_thread
@@ -19,7 +21,7 @@ from anylight.api.catch_up import catch_up
 from anylight.api.gate import Gate
 from anylight.api.observe import Observe
 from anylight.catalogue.catalogue import Catalogue
-from anylight.settings import Settings
+from anylight.settings import WORKERS_FOLDER, Settings
 
 DESCRIPTION = """Find a material from one photograph under any light, and tell where the light came from.
 
@@ -40,6 +42,8 @@ def create_app(catalogue: Catalogue | None = None) -> ASGIApp:
     served = catalogue or Catalogue(settings=Settings.load())
     settings = served.settings
     served.network.load()
+    if folder := os.environ.get(WORKERS_FOLDER):
+        served.capacity.workers_folder = Path(folder)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:

@@ -2,6 +2,7 @@
 
 import logging
 import threading
+from contextlib import suppress
 
 from anylight.catalogue.catalogue import Catalogue
 from anylight.errors import AnylightError, DiskFullError, StorageError, UnavailableError
@@ -14,10 +15,11 @@ def catch_up(catalogue: Catalogue, stopping: threading.Event, interval: float = 
     """Look every `interval` seconds until `stopping` is set: a process of an older release may still be adding."""
     failed: set[int] = set()
     while not stopping.is_set():
-        try:
-            _recompute(catalogue, stopping, failed)
-        except AnylightError as error:
-            log.warning("Outdated vectors must wait: %s", error)
+        with suppress(UnavailableError), catalogue.capacity.one_worker("catch-up", 0):  # another may be at it
+            try:
+                _recompute(catalogue, stopping, failed)
+            except AnylightError as error:
+                log.warning("Outdated vectors must wait: %s", error)
         stopping.wait(interval)
 
 

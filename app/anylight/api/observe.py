@@ -13,7 +13,7 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from anylight.api import bodies, problems
-from anylight.settings import Settings
+from anylight.settings import WORKERS_FOLDER, Settings
 from anylight.timing import BUCKETS
 
 log = logging.getLogger("anylight.requests")
@@ -31,7 +31,7 @@ SAFE_HEADERS = [
 
 
 def metrics() -> bytes:
-    if "PROMETHEUS_MULTIPROC_DIR" not in os.environ:
+    if WORKERS_FOLDER not in os.environ:
         return generate_latest(REGISTRY)
     multiprocess.MultiProcessCollector(registry := CollectorRegistry())  # type: ignore[no-untyped-call]
     return generate_latest(registry)

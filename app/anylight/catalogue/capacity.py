@@ -1,17 +1,20 @@
 """The one owner of a process's cores and memory."""
 
+import sqlite3
 import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TypeVar
 
 from anylight import waiting
 from anylight.errors import TooLargeError, UnavailableError
 from anylight.settings import Settings
+from anylight.store.locks import file_lock
 from anylight.timing import stage
 
 SMALL = 48 << 20  # bytes: searches that need less have a lane of their own
@@ -98,6 +101,20 @@ class Capacity:
         self._heavy = _Lane(settings.threads, self._budget)
         self._spreading = threading.Lock()
         self._pool = ThreadPoolExecutor(settings.threads, "views")
+        self.workers_folder: Path | None = None  # which a server's processes share, if it has several
+
+    @contextmanager
+    def one_worker(self, purpose: str, deadline: float) -> Iterator[None]:
+        """Wait until no other job in any worker holds `purpose`, or raise `UnavailableError` at the deadline."""
+        with ExitStack() as held:
+            while self.workers_folder:
+                with suppress(sqlite3.OperationalError):
+                    held.enter_context(file_lock(self.workers_folder / f"{purpose}.lock", POLL_S / 4))
+                    break
+                waiting.stop_if_abandoned()
+                if time.monotonic() >= deadline:
+                    raise UnavailableError(waiting.BUSY)
+            yield
 
     def alone(self) -> bool:
         """Whether the caller may use all the cores, as no other job wants them."""
@@ -113,12 +130,15 @@ class Capacity:
             )
         waiting.stop_if_abandoned()
         lane = self._quick if search and memory < SMALL else self._heavy
-        with stage("queue"):
-            lane.enter(memory, search, waiting.seconds_left(self._settings.max_wait_s))
-        try:
+        deadline = time.monotonic() + waiting.seconds_left(self._settings.max_wait_s)
+        with ExitStack() as held:
+            with stage("queue"):
+                # Workers take turns at large jobs. The others, all running at once, would fill half a budget.
+                if lane is self._heavy and 2 * memory * self._settings.workers * self._settings.threads > self._budget:
+                    held.enter_context(self.one_worker("memory", deadline))
+                lane.enter(memory, search, max(0, deadline - time.monotonic()))
+            held.callback(lane.leave, memory)
             yield
-        finally:
-            lane.leave(memory)
 
     def map(self, work: Callable[[T], U], items: Sequence[T]) -> list[U]:
         """On all the cores, if no other job wants them."""

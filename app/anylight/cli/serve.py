@@ -13,13 +13,13 @@ import uvicorn
 
 from anylight.api import keys
 from anylight.errors import SetupError
-from anylight.settings import Settings, variable
+from anylight.settings import WORKERS_FOLDER, Settings, variable
 from anylight.store.database import Database
 
 # A proxy must be the first to close an idle connection, or it may send a request into one that is closing, and answer
 # 502. Caddy keeps them for 120 s by default.
 KEEP_ALIVE_S = 130
-MOST_WORKERS = 4  # by default, since each has its own index and memory budget
+MOST_WORKERS = 4  # by default, since each has its own copy of the index
 LOGGING: dict[str, Any] = {
     "version": 1,
     "disable_existing_loggers": False,
@@ -52,9 +52,9 @@ def _share_cores(settings: Settings, threads_given: bool) -> Settings:
     """Choose the numbers of workers and threads that the user did not."""
     if threads_given:
         return replace(settings, workers=settings.workers or 1)
-    # Python's global lock keeps a process to about two cores of searches.
-    workers = settings.workers or min(MOST_WORKERS, max(1, settings.threads // 2))
-    return replace(settings, workers=workers, threads=max(1, settings.threads // workers))
+    # Python's global lock keeps a process to little more than one core of searches. A lone search can use two.
+    cores, workers = settings.threads, settings.workers or min(MOST_WORKERS, settings.threads)
+    return replace(settings, workers=workers, threads=max(min(2, cores), cores // workers))
 
 
 def serve(options: Namespace, settings: Settings, hint: str = "") -> None:
@@ -62,9 +62,9 @@ def serve(options: Namespace, settings: Settings, hint: str = "") -> None:
     settings = _share_cores(settings, "threads" in options.flags or bool(os.environ.get(variable("threads"))))
     os.environ.update(settings.environment())  # workers are new processes, and read their settings from here
     print(f"Starting anylight at {_address(settings)} (API: /docs). Stop it with Ctrl+C.{hint}", flush=True)
-    with TemporaryDirectory() as shared_metrics:
+    with TemporaryDirectory() as shared:
         if settings.workers > 1:
-            os.environ["PROMETHEUS_MULTIPROC_DIR"] = shared_metrics
+            os.environ[WORKERS_FOLDER] = shared
         uvicorn.run(
             "anylight.api.app:create_app",
             factory=True,

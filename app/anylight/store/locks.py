@@ -1,8 +1,21 @@
-"""A lock for many readers or one writer."""
+"""Locks that the standard library lacks."""
 
+import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+
+@contextmanager
+def file_lock(path: Path, wait: float) -> Iterator[None]:
+    """Keep out other processes and threads, or raise `sqlite3.OperationalError` after `wait` seconds.
+
+    An empty database is a lock that works on every system, and that ends with its process.
+    """
+    with closing(sqlite3.connect(path, timeout=wait, isolation_level=None)) as lock:
+        lock.executescript("PRAGMA journal_mode=OFF; BEGIN IMMEDIATE")
+        yield
 
 
 class SharedLock:

@@ -3,8 +3,7 @@
 import functools
 import os
 import sqlite3
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -13,6 +12,7 @@ import sqlalchemy as sa
 
 from anylight.errors import ConflictError, SetupError
 from anylight.store import migrate
+from anylight.store.locks import file_lock
 
 FILE = "catalogue.db"
 PARTIAL = f"{FILE}.partial"  # a backup, until it is whole
@@ -33,16 +33,13 @@ def engine(path: Path, wait: float, **pool: Any) -> sa.Engine:
     return made
 
 
-@contextmanager
-def write_lock(path: Path, wait: float) -> Iterator[None]:
+def write_lock(path: Path, wait: float) -> AbstractContextManager[None]:
     """Keep out the writers of all other processes, waiting up to `wait` seconds for them.
 
     SQLite's own lock ends before the checkpoint that follows a commit. Before 3.51.3, another commit during that
-    checkpoint could corrupt the file (the "WAL-reset bug"). An empty database serves as a portable file lock.
+    checkpoint could corrupt the file (the "WAL-reset bug").
     """
-    with closing(sqlite3.connect(path.with_suffix(".lock"), timeout=wait, isolation_level=None)) as lock:
-        lock.executescript("PRAGMA journal_mode=OFF; BEGIN IMMEDIATE")
-        yield
+    return file_lock(path.with_suffix(".lock"), wait)
 
 
 def begin(connection: sa.Connection, wait: float) -> None:
