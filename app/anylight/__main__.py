@@ -1,4 +1,4 @@
-from anylight.cli.main import main
+from anylight.cli.main import run
 
 if __name__ == "__main__":
-    raise SystemExit(main())
+    run()

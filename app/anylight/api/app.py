@@ -50,6 +50,7 @@ def create_app(catalogue: Catalogue | None = None) -> ASGIApp:
         # `Gate` bounds the threads of each route. A common bound would let one route's queue hold up the others.
         to_thread.current_default_thread_limiter().total_tokens = sys.maxsize
         gc.freeze()  # a full collection would stop every request for 0.1 s, to look through the libraries' objects
+        gc.set_threshold(700)  # the default, which the command line raised for a quick start
         stopping = threading.Event()
         (upgrade := threading.Thread(target=catch_up, args=(served, stopping))).start()
         yield

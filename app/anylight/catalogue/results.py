@@ -12,7 +12,11 @@ Rectangle = Annotated[list[int], Field(min_length=4, max_length=4, examples=[[0,
 
 
 class Result(BaseModel):
-    model_config = ConfigDict(use_attribute_docstrings=True, json_schema_serialization_defaults_required=True)
+    model_config = ConfigDict(
+        use_attribute_docstrings=True,
+        json_schema_serialization_defaults_required=True,
+        defer_build=True,  # a command uses few of them
+    )
 
 
 class Image(Result):

@@ -1,10 +1,12 @@
 """Run a command. Its module is imported only now, so that each starts with no more than it needs."""
 
+import gc
 import io
 import sys
 from collections.abc import Sequence
 from dataclasses import fields
 from importlib import import_module
+from typing import NoReturn
 
 from anylight.cli.arguments import parser
 from anylight.errors import AnylightError, ConflictError, InvalidInputError, NotFoundError
@@ -24,8 +26,8 @@ def main(argv: Sequence[str] | None = None) -> int:
             options.flags.setdefault("database_url", "")
         if module != "serve":  # a command queues behind no one but itself
             options.flags.setdefault("max_wait_s", 86_400)
-        run = getattr(import_module(f"anylight.cli.{module}"), function)
-        return BAD_INPUT if run(options, Settings.load(**options.flags)) else 0
+        command = getattr(import_module(f"anylight.cli.{module}"), function)
+        return BAD_INPUT if command(options, Settings.load(**options.flags)) else 0
     except BrokenPipeError:
         sys.stderr.close()  # as after `| head`: no one is left to tell
         return 0
@@ -34,3 +36,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         return BAD_INPUT if isinstance(error, InvalidInputError | NotFoundError | ConflictError) else CANNOT_RUN
     except KeyboardInterrupt:
         return INTERRUPTED
+
+
+def run() -> NoReturn:
+    """The program. Collecting garbage among the libraries' objects would take a fifth of a short command's time."""
+    gc.set_threshold(50_000)
+    code = main()
+    gc.freeze()
+    sys.exit(code)

@@ -1,10 +1,8 @@
 """The power spectrum, and its rings by directions."""
 
 from functools import cache, lru_cache
-from typing import Any
 
 import numpy as np
-import scipy
 
 from anylight.arrays import Array
 from anylight.imaging.filters import normalise_illumination
@@ -29,18 +27,24 @@ def power(grey: Array, periodic: bool = False) -> Array:
     Real pictures are windowed, then padded to one of a few square sizes so that weights can be kept.
     """
     if periodic:
-        return np.asarray(np.abs(scipy.fft.rfft2(grey - grey.mean())) ** 2 / grey.size**2)
+        return np.asarray(np.abs(np.fft.rfft2(grey - grey.mean(), norm="forward")) ** 2)
     rows, columns = taper(grey.shape[0]), taper(grey.shape[1])
     mean = rows @ grey @ columns / (rows.sum() * columns.sum())
     side = -(-max(grey.shape) // 32) * 32
-    windowed = (grey - mean) * (rows / (side * np.sqrt((rows @ rows) * (columns @ columns))))[:, None]
+    padded = np.zeros((side, side), grey.dtype)
+    windowed = padded[: len(rows), : len(columns)]
+    np.multiply(grey - mean, (rows / np.sqrt((rows @ rows) * (columns @ columns)))[:, None], out=windowed)
     windowed *= columns
-    return np.asarray(np.abs(scipy.fft.rfft2(windowed, (side, side))) ** 2)
+    # With a norm, NumPy keeps to float32 and is as quick as SciPy, whose import would slow every command.
+    return np.asarray(np.abs(np.fft.rfft2(padded, norm="ortho")) ** 2)
 
 
 @cache
-def _bins(side: int) -> Any:
-    """Weights that average a spectrum into rings by directions, linearly in log radius and in angle."""
+def _bins(side: int) -> tuple[Array, Array, Array]:
+    """Weights that average a spectrum into rings by directions, linearly in log radius and in angle.
+
+    They are a sparse matrix, bin after bin: the spectrum's cells, their weights, and where each bin starts.
+    """
     x, y = (axis.ravel() for axis in np.broadcast_arrays(*frequencies((side, side))))
     # Near the origin a cell spans several bins, so each there is spread over nine points.
     cells, near = np.arange(len(x)), np.hypot(x, y) < 24 / side
@@ -55,13 +59,17 @@ def _bins(side: int) -> Any:
     used = (r >= 0) & (r < RINGS) & (weights > 0)
     bins, weights = (r * DIRECTIONS + d % DIRECTIONS).astype(np.int32)[used], weights[used]
     weights *= side**2 / np.bincount(bins, weights)[bins]
-    columns = np.broadcast_to(cells.astype(np.int32), used.shape)[used]
-    return scipy.sparse.csr_array((weights.astype(np.float32), (bins, columns)), (RINGS * DIRECTIONS, len(shares)))
+    # A weight of nothing in every bin, since in a small picture some would be empty.
+    every = np.arange(RINGS * DIRECTIONS)
+    order = np.argsort(bins := np.r_[every, bins].astype(np.int16), kind="stable")
+    cells, weights = (np.r_[0 * every, each][order] for each in (np.broadcast_to(cells, used.shape)[used], weights))
+    return cells, weights.astype(np.float32), np.searchsorted(bins[order], every)
 
 
 def polar(spectrum: Array) -> Array:
     """Power density in (`RINGS`, `DIRECTIONS`); directions run anticlockwise from x over half a turn."""
-    return np.asarray(_bins(len(spectrum)) @ spectrum.ravel()).reshape(RINGS, DIRECTIONS)
+    cells, weights, starts = _bins(len(spectrum))
+    return np.asarray(np.add.reduceat(spectrum.take(cells) * weights, starts)).reshape(RINGS, DIRECTIONS)
 
 
 def log_polar(grey: Array) -> Array:
