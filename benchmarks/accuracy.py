@@ -14,7 +14,11 @@ import suites
 from anylight import Catalogue, Settings
 from anylight.evaluation.run import ask, filled, in_threads
 from anylight.evaluation.scores import calibration_error
+from anylight.evaluation.selection import RIG
 from anylight.evaluation.suite import Suite, read_suite
+from anylight.surface.camera import studio
+from anylight.surface.generate import generate
+from anylight.surface.render import Surface
 from measuring import arguments, line, percent
 from peer import WORK, Peer
 
@@ -54,8 +58,7 @@ def row(name, outcomes, ranks):
         percent(o.rank is not None for o in outcomes),
         percent(o.result.verdict == "match" for o in outcomes if o.rank == 0),
         percent(bool(o.result.others) for o in outcomes),
-        percent(np.equal(ranks, 0)),
-        percent(np.less(ranks, 3)),
+        *([] if options.no_peer else [percent(np.equal(ranks, 0)), percent(np.less(ranks, 3))]),
     ]
     line(*cells)
 
@@ -145,6 +148,26 @@ def several():
 def generated():
     measure("1,000 generated classes, on a rig", suites.generated(1000, hand_held=False))
     measure("1,000 generated classes, hand-held", suites.generated(1000, hand_held=True))
+
+
+def together():
+    """200 grey plasters as sets. Another patch of each is asked for by one picture, and by a rig's four."""
+    rng, one, four = np.random.default_rng(0), [], []
+    with TemporaryDirectory() as folder, Catalogue(folder, SETTINGS) as catalogue:
+        patches = []
+        for seed in range(200):
+            surface = generate(seed, 384, "plaster")
+            grey = surface.albedo.mean(axis=2, keepdims=True).repeat(3, axis=2)
+            surface = Surface(surface.height, 0.3 * grey / grey.mean(), surface.normals)
+            stored, asked = (
+                [studio(surface[part, part], light, rng) for light in RIG] for part in (np.s_[:192], np.s_[192:])
+            )
+            catalogue.add_set(stored, str(seed), tilts=[each.tilt for each in RIG], slants=[each.slant for each in RIG])
+            patches.append(asked)
+        for seed, pictures in enumerate(patches):
+            one += [result.matches[0].label != str(seed) for result in catalogue.search_many(pictures)]
+            four.append(catalogue.search(pictures).matches[0].label != str(seed))
+    print(f"Errors among 200 look-alikes: {percent(one)} with one picture, {percent(four)} with four")
 
 
 def _among(suite, labels):
@@ -272,7 +295,7 @@ def group():
 
 PARTS = {
     each.__name__: each
-    for each in (plain, variants, customer, several, generated, verdicts, tilt, embed, colourways, group)
+    for each in (plain, variants, customer, several, generated, together, verdicts, tilt, embed, colourways, group)
 }
 
 if __name__ == "__main__":
