@@ -43,8 +43,11 @@ def colour_cost(query: Array, views: Array, weights: ColourWeights) -> Array:
     a, b = _chromas(query, views, weights.paling)
     gap, own = a - b, (a + b) / 2
     # Gloss and exposure change saturation but not hue, so a difference along the colour itself counts less.
-    norm, paler, own_cast = (own * own).sum(axis=1) + 0.015, (gap * own).sum(axis=1), own @ _CAST
-    hue = (gap * gap).sum(axis=1) - paler**2 / norm + 0.002 * (query[..., LIGHTNESS] - views[:, LIGHTNESS]) ** 2
+    # They change lightness too: at one lightness, the paler is likelier another dye.
+    lighter = (query[..., LIGHTNESS] - views[:, LIGHTNESS]) ** 2
+    norm = ((own * own).sum(axis=1) + 0.015) * (1 + 0.2 / (1 + 100 * lighter))
+    paler, own_cast = (gap * own).sum(axis=1), own @ _CAST
+    hue = (gap * gap).sum(axis=1) - paler**2 / norm + 0.002 * lighter
     balanced = hue - (gap @ _CAST - paler * own_cast / norm) ** 2 / (1.03 - own_cast**2 / norm)
     plain, recast = (np.log1p(np.maximum(each, 0) / _NOISE) for each in (hue, balanced))
     a, b = query[..., VARIATION], views[:, VARIATION]
