@@ -203,25 +203,13 @@ def verdicts():
         "calibration error",
         "unknown refused at 90% known",
     )
-    found, threes, rng = defaultdict(list), [], np.random.default_rng(0)
+    found = {}
     for suite in map(real, REAL):
         labels = [shot.label for shot in suite.having("exemplar")]
         found[suite.name] = _among(suite, labels[::2]) + _among(suite, labels[1::2])
         _verdicts(f"half of `{suite.name}`", found[suite.name])
-        # Of six classes, three are catalogued.
-        for six in np.array_split(rng.permutation(labels), max(1, len(labels) // 6)):
-            threes += _among(Suite("", [shot for shot in suite.shots if shot.label in six]), six[:3])
     _verdicts("half of each suite", [o for each in found.values() for o in each])
     _verdicts("half of `light`, `view`, `distance`, `phone`", [o for name in REAL[5:9] for o in found[name]])
-    _verdicts("three classes", threes)
-    shots = (
-        s._replace(label=f"{'light' if n == 'view' else n} {s.label}")
-        for n in REAL
-        for s in real(n).shots
-        if n != "view" or s.role == "query"
-    )
-    everything = Suite("", list(shots))
-    _verdicts("half of all suites in one", _among(everything, [s.label for s in everything.having("exemplar")][::2]))
 
 
 def embed():

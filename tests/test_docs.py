@@ -71,7 +71,7 @@ def test_the_readmes_first_match(tool, tmp_path):
     ) as demo:
         answer = run(["bash", "-c", line.replace("8000", str(demo.port))], tmp_path)
         assert answer.startswith('{"verdict":"match","matches":[{"label":"denim"')
-        for path in (tmp_path / ".demo/queries").iterdir():
+        for path in (tmp_path / ".demo/queries").glob("*.jpg"):
             assert (
                 demo.client.post("/v1/search", files={"image": path.read_bytes()}).json()["matches"][0]["label"]
                 == path.stem

@@ -18,8 +18,9 @@ FIRST = 24  # samples that are ranked
 DEEPEST = 384  # past this, only a want of classes lengthens the list
 MOST_OF_A_CLASS = 32  # samples, in a long list
 HITS = 6  # vectors asked of the index for each sample, since a sample's views lie close together
-# The index knows colour only roughly. A sample beyond the list is taken to pay about what the right one does for it.
-LEAST_COLOUR_COST = 0.4
+# The index knows colour only roughly. A sample beyond the list is taken to pay about the log distance for it that the
+# right one does; under a filter, where the order must be that of exact search, only half of that.
+COLOUR_COST = 0.4
 COLOUR_WEIGHT = 0.5  # in the index; more would drop a glossy or wrongly balanced match from the list
 
 
@@ -72,7 +73,7 @@ def ranked(
         if filled and best:
             # The first class must be safe from samples beyond the list; under a filter, all that are shown.
             reach = max(nearest.distances[:count][-1] - colour_share, 0)
-            beyond = np.log(reach + best.calibration.floor) + LEAST_COLOUR_COST * best.coloured
+            beyond = np.log(reach + best.calibration.floor) + COLOUR_COST * best.coloured / (2 if wanted else 1)
             # Among unrelated materials, though, the order tells nothing.
             if beyond >= (best.log_distances[:top_k].max() if wanted else min(best.log_distances[0], best.unrelated)):
                 return best
