@@ -2,7 +2,7 @@
 
 A made-up sample is a mix of three described ones about their common mean, view by view, with weights whose squares
 sum to one: so the made-up vectors have the covariance of the described ones. It has a colour drawn near that of a
-fourth, no files, and only the default method's vectors.
+fourth, no files, and empty rows for the other methods, so that a server does not try to recompute them.
 """
 
 import shutil
@@ -61,6 +61,16 @@ def _mixes(real, notes, rng, count):
     return mixed.astype("<f2"), dyed
 
 
+def _fill_other_methods(catalogue):
+    with catalogue.database.write() as connection:
+        for method in set(catalogue.methods.values()) - {catalogue.invariant}:
+            connection.exec_driver_sql(
+                "INSERT INTO vectors (sample_id, method, version, vectors, notes) "
+                "SELECT id, ?, ?, x'', x'' FROM samples WHERE id > ?",
+                (method.name, method.stored_version, DESCRIBED),
+            )
+
+
 def _perturb(folder, size):
     rng = np.random.default_rng(0)
     with Catalogue(folder, Settings()) as catalogue:
@@ -99,6 +109,7 @@ def _perturb(folder, size):
                 for table, values in rows.items():
                     connection.execute(table.insert(), values)
                 catalogue.index.samples_changed(connection, [ids[-1]])
+        _fill_other_methods(catalogue)
         catalogue.index.optimise(method)
 
 

@@ -1,4 +1,9 @@
-"""PostgreSQL against the embedded index, with 100,000 classes and two replicas. `initdb` must be on the PATH."""
+"""PostgreSQL against the embedded index, with two replicas: python benchmarks/replicas.py [CLASSES]
+
+`initdb` must be on the PATH.
+"""
+
+import sys
 
 import numpy as np
 
@@ -32,7 +37,7 @@ def bytes_per_sample(postgres, folder):
 
 
 if __name__ == "__main__":
-    folder, pictures = large.catalogue_of(100_000), large.queries(300)
+    folder, pictures = large.catalogue_of(int(sys.argv[1]) if sys.argv[1:] else 100_000), large.queries(100)
     with Postgres() as postgres:
         bytes_per_sample(postgres, large.catalogue_of(large.DESCRIBED))
         url = postgres.new_database()

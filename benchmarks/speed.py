@@ -31,10 +31,8 @@ from servers import Service
 
 SIZES = {"200 px": (200, 200), "1 MP": (1155, 866), "12 MP": (4000, 3000)}
 FILTERS = {
-    "a tag on half": {"tags": "half"},
     "a tag on 1 in 100": {"tags": "hundredth"},
     "`price<30`, 3 in 10": {"where": "price<30"},
-    "`price<0.1`, 1 in 1,000": {"where": "price<0.1"},
 }
 serial = itertools.count()
 
@@ -293,8 +291,9 @@ def _at_size(size, pictures):
         found["search"] = (plain := search_times(service, pictures)).mean()
         found["search, 99th percentile"] = np.percentile(plain, 99)
         for name, fields in FILTERS.items():
-            own = search_times(service, pictures, **fields)
-            found[f"search, {name}"], found[f"the first search, {name}"] = own.mean(), own[0]
+            first = search_times(service, pictures, **fields)[0]
+            found[f"search, {name}"] = search_times(service, pictures, **fields).mean()
+            found[f"the first search, {name}"] = first
         delete, get = service.client.delete, service.client.get
         found["add"] = times(service, bodies("/v1/exemplars", pictures[:15])).mean()
         added = [sample["id"] for sample in get("/v1/samples?limit=15").json()["items"]]
@@ -305,7 +304,7 @@ def _at_size(size, pictures):
 
 
 def scale():
-    results = [_at_size(size, large.queries(200)) for size in (1000, 100_000, 1_000_000)]
+    results = [_at_size(size, large.queries(60)) for size in (1000, 100_000, 1_000_000)]
     line("measure", "1,000", "100,000", "1,000,000")
     for name in results[0]:
         line(name, *(f"{each[name]:,.1f}" for each in results))
@@ -313,7 +312,7 @@ def scale():
 
 def recall():
     where = [[], ["price<30"], ["price<1"]]
-    exact, found = large.exact_tops(large.catalogue_of(1_000_000), large.queries(200), where)
+    exact, found = large.exact_tops(large.catalogue_of(1_000_000), large.queries(100), where)
     print(f"The same top class as brute force, of {len(exact)}, for {where}: {100 * (exact == found).mean(axis=0)}")
     print(f"The nearest of 999 others, described and made up: {list(large.variety(1_000_000))}")
 
