@@ -473,7 +473,8 @@ def test_a_key_is_refused_changed_and_forgotten(visit, shop):
     give(KEY)
     loaded(page.locator("a.tile img").first)
     follow(page, "Change or forget the key")
-    button(page, "Forget the key").click()
+    with page.expect_event("load"):  # Chromium may never close a tab that is asked to in the midst of a reload
+        button(page, "Forget the key").click()
     headline(page, "This service needs a key")
     assert page.evaluate("sessionStorage.getItem('key')") is None
     assert all(url.startswith((shop.url, "blob:", "data:")) and "0123456789" not in url for url in addresses)
