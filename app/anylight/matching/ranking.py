@@ -39,6 +39,9 @@ class Candidates(NamedTuple):
         joined, numbers = Entry(*map(np.concatenate, zip(*entries, strict=True))), range(len(entries))
         return cls.of(joined, numbers, numbers, [len(entry.vectors) for entry in entries])
 
+    def joined(self, other: "Candidates") -> "Candidates":
+        return Candidates(*map(np.concatenate, zip(self, other, strict=True)))
+
     def where(self, rows: Array) -> "Candidates":
         return Candidates(*(column[rows] for column in self))
 
@@ -122,6 +125,14 @@ class Ranking:
         return verdict(float(self.scores[0]), on_its_own * self.plausible)
 
 
+def colour_costs(region: QueryRegion, signatures: Array, calibration: Calibration) -> Array:
+    """The log distance that colour adds to each of some views: nothing, if the region or the method is blind to it."""
+    if not calibration.colour or np.isnan(region.description.colour[0]):
+        return np.zeros(len(signatures))
+    cost = colour_cost(region.description.colour, signatures.astype(np.float32, order="F"), calibration.colour)
+    return np.where(np.isnan(cost), GREY_COST, cost)
+
+
 def _log_distances(
     region: QueryRegion, candidates: Candidates, calibration: Calibration, colour: bool
 ) -> tuple[Array, Array, Array]:
@@ -135,10 +146,8 @@ def _log_distances(
     if not np.isnan(region.mm_per_pixel):
         octaves = np.abs(np.log2(region.mm_per_pixel / region.scales[:, None] / metadata["mm_per_pixel"]))
         pairs += SCALE_COST * np.fmax(octaves - SCALE_SLACK, 0)
-    texture, cost = pairs.min(axis=0), np.zeros(1)
-    if colour and calibration.colour and not np.isnan(region.description.colour[0]):
-        cost = colour_cost(region.description.colour, metadata["colour"].astype(np.float32), calibration.colour)
-        cost[np.isnan(cost)] = GREY_COST
+    texture = pairs.min(axis=0)
+    cost = colour_costs(region, metadata["colour"], calibration) if colour else 0
     return texture, texture + cost, pairs.argmin(axis=0)
 
 

@@ -15,19 +15,21 @@ import numpy as np
 import sqlalchemy as sa
 
 from anylight.arrays import Array
+from anylight.imaging.signature import NO_COLOUR
 from anylight.methods.contract import Method
+from anylight.methods.metadata import VIEW_METADATA
 from anylight.store import snapshots, vectors
 from anylight.store.database import Database
 from anylight.store.filters import Filter
 from anylight.store.index import Nearest
 from anylight.store.locks import SharedLock
-from anylight.store.snapshots import Mark
+from anylight.store.snapshots import Mark, Snapshot
 from anylight.store.tables import changes
 from anylight.store.tables import vectors as vector_table
 
 EXACT_UP_TO = 30_000  # vectors
 EXACT_BYTES = 300 << 20  # the most that is searched exactly while a missing index is built
-PROBES = 64
+PROBES = 32
 RARE, FEW = 0.05, 150_000  # the share of samples, and their vectors, up to which a filter gets an index of its own
 SUBSET_BYTES = 256 << 20
 SAVE_AFTER = 2_000  # changes, which a starting process would have to replay
@@ -51,6 +53,19 @@ def _exact(method: Method) -> Any:
     return faiss.IndexIDMap(faiss.IndexScalarQuantizer(method.size, faiss.ScalarQuantizer.QT_fp16))
 
 
+def _inverted(method: Method, lists: int) -> Any:
+    """Untrained inverted lists. The papers' short vectors are kept whole."""
+    if method.size <= 16:
+        index = faiss.index_factory(method.size, f"IVF{lists},Flat")
+    else:
+        # A bit for each number is enough for a short list, once the variance is dealt out evenly among the codes.
+        codes = method.size // 4
+        index = faiss.index_factory(method.size, f"PCA{method.size},IVF{lists},PQ{codes}x4fs")
+        faiss.downcast_VectorTransform(index.chain.at(0)).balanced_bins = codes
+    faiss.extract_index_ivf(index).cp.min_points_per_centroid = 1
+    return index
+
+
 class _Subset(NamedTuple):
     """The samples that pass a filter: as an exact index of their own if they are few, else as a bit for each vector."""
 
@@ -71,27 +86,38 @@ class _MethodIndex:
         self.stride = method.most_vectors
         self.lock, self.stopping = SharedLock(), threading.Event()
         self.upkeep = ThreadPoolExecutor(1, "index upkeep")
-        self.upkeeping, self.filtering = threading.Lock(), threading.Lock()
+        self.upkeeping, self.caching = threading.Lock(), threading.Lock()
         self.subsets: OrderedDict[Filter, _Subset] = OrderedDict()
         self.next_upkeep = 0.0
+        self.colours = np.zeros((0, len(NO_COLOUR)), np.float16)  # by sample id
 
         def happened(mark: Mark) -> bool:
             return bool(connection.scalar(sa.select(changes.c.token).where(changes.c.id == mark.id)) == mark.token)
 
-        if not (found := snapshots.load(self.folder, method, happened)):
-            count = vectors.count(connection, method)
-            fits = count * method.size * 2 <= EXACT_BYTES
-            found = self._fill(connection, _exact(method)) if fits else self._build(connection, count)
-        self.index, self.mark = found
+        if found := snapshots.load(self.folder, method, happened):
+            self.index, self.colours, self.mark = found
+        elif (count := vectors.count(connection, method)) * method.size * 2 <= EXACT_BYTES:
+            self.index, self.mark = self._fill(connection, _exact(method))
+        else:
+            self.index, self.mark = self._build(connection, count)
         self.saved, self.end = self.mark, math.inf  # `end` is above every id in the index
 
     def _batches(self, connection: sa.Connection, *where: sa.ColumnElement[bool]) -> Iterator[tuple[Array, Array]]:
-        """Vectors in float16, and their ids."""
+        """Vectors in float16, and their ids. Their samples' colours are kept on the way."""
         for rows in vectors.stream(connection, self.method, *where):
-            counts = np.array([len(row[1]) for row in rows]) // (2 * self.method.size)
-            firsts = np.array([row[0] for row in rows]) * self.stride - (np.cumsum(counts) - counts)
-            batch = np.frombuffer(b"".join(row[1] for row in rows), "<f2").reshape(-1, self.method.size)
+            sample_ids, data, metadata = zip(*rows, strict=True)
+            if self.method.colour_size:
+                self._keep_colours(np.array(sample_ids), np.frombuffer(b"".join(metadata), VIEW_METADATA)["colour"])
+            counts = np.array([len(each) for each in data]) // (2 * self.method.size)
+            firsts = np.array(sample_ids) * self.stride - (np.cumsum(counts) - counts)
+            batch = np.frombuffer(b"".join(data), "<f2").reshape(-1, self.method.size)
             yield batch, np.repeat(firsts, counts) + np.arange(counts.sum())
+
+    def _keep_colours(self, sample_ids: Array, colours: Array) -> None:
+        with self.caching:
+            if (last := sample_ids.max()) >= len(self.colours):
+                self.colours = np.pad(self.colours, [(0, last + last // 8 + 1 - len(self.colours)), (0, 0)])
+            self.colours[sample_ids] = colours
 
     def _fill(self, connection: sa.Connection, index: Any, *where: sa.ColumnElement[bool]) -> tuple[Any, Mark]:
         mark = _latest(connection)  # first: replaying a change twice is harmless, missing one is not
@@ -107,15 +133,13 @@ class _MethodIndex:
     def _build(self, connection: sa.Connection, count: int) -> tuple[Any, Mark]:
         """Train inverted lists for about `count` vectors, fill them and save them."""
         lists, rng = lists_for(count), np.random.default_rng(0)
-        # Four bits for two numbers are enough to draw up a short list. The papers' short vectors need more.
-        codes = f"PQ{self.method.size // 2}x4fs" if self.method.size > 16 else "Flat"
-        index = faiss.index_factory(self.method.size, f"IVF{lists},{codes}")
-        index.cp.min_points_per_centroid = 1
+        index = _inverted(self.method, lists)
         drawn = [batch[rng.random(len(batch)) < 40 * lists / count] for batch, _ in self._batches(connection)]
-        index.train(np.concatenate(drawn).astype(np.float32))
+        rows = max(sum(map(len, drawn)), index.d)  # PCA needs as many rows as columns, if only by repeats
+        index.train(np.resize(np.concatenate(drawn), (rows, index.d)).astype(np.float32))
         index, mark = self._fill(connection, index)
         if not self.stopping.is_set():
-            snapshots.save(self.folder, self.method, index, mark)
+            snapshots.save(self.folder, self.method, Snapshot(index, self.colours, mark))
         return index, mark
 
     def catch_up(self, connection: sa.Connection) -> None:
@@ -149,7 +173,7 @@ class _MethodIndex:
         self.mark, self.end = mark, ((connection.scalar(_COUNTER) or 0) + 1) * self.stride
 
     def _lists(self) -> int:
-        return int(getattr(self.index, "nlist", 0))
+        return 0 if isinstance(self.index, faiss.IndexIDMap) else int(faiss.extract_index_ivf(self.index).nlist)
 
     def _outgrown(self) -> bool:
         return lists_for(self.index.ntotal) > 2 * self._lists()
@@ -166,7 +190,7 @@ class _MethodIndex:
                     self._replay(connection)
             elif self._lists() and self.saved != self.mark:
                 with self.lock.shared():  # changes wait, since a copy would double the memory
-                    snapshots.save(self.folder, self.method, self.index, self.mark)
+                    snapshots.save(self.folder, self.method, Snapshot(self.index, self.colours, self.mark))
                     self.saved = self.mark
 
     def _subset(self, connection: sa.Connection, wanted: Filter) -> _Subset:
@@ -183,7 +207,7 @@ class _MethodIndex:
             bitmap = np.zeros((ids.max(initial=0) + 1, self.stride // 8), np.uint8)
             bitmap[ids] = 255
             subset = _Subset(share, bitmap=bitmap.ravel())
-        with self.filtering:
+        with self.caching:
             self.subsets[wanted] = subset
             while len(self.subsets) > 64 or sum(each.bytes for each in self.subsets.values()) > SUBSET_BYTES:
                 self.subsets.popitem(last=False)
@@ -195,13 +219,14 @@ class _MethodIndex:
             subset = self._subset(connection, wanted) if wanted else _Subset(1)
             index, lists = (subset.index, 0) if subset.index else (self.index, self._lists())
             # The rarer the samples that pass, the farther the nearest of them lie.
-            probes = (PROBES + count / 8) / max(subset.share, 1e-6) ** 0.5
+            probes = (PROBES + count / 32) / max(subset.share, 1e-6) ** 0.5
             options = faiss.SearchParametersIVF(nprobe=int(min(probes, lists))) if lists else faiss.SearchParameters()
             options.sel = selector = None if subset.bitmap is None else faiss.IDSelectorBitmap(subset.bitmap)
             distances, ids = index.search(queries, count, params=options)
             del selector  # held until now, as `options` does not keep it alive
         found = ids >= 0
-        return Nearest.of(ids[found] // self.stride, distances[found], probes >= lists and not found.all())
+        nearest = Nearest.of(ids[found] // self.stride, distances[found], probes >= lists and not found.all())
+        return nearest._replace(colours=self.colours[nearest.samples]) if self.method.colour_size else nearest
 
 
 class FaissIndex:

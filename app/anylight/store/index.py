@@ -16,6 +16,7 @@ class Nearest(NamedTuple):
     samples: list[int]  # nearest first
     distances: Array  # squared, from a query to each sample's nearest vector
     complete: bool  # no other sample passes the filter
+    colours: Array | None = None  # (samples, 8): their photographs' signatures, if the index keeps them
 
     @classmethod
     def of(cls, samples: Array, distances: Array, complete: bool) -> "Nearest":

@@ -57,7 +57,7 @@ class PgvectorIndex:
                             method.stored_version,
                             list(map(HalfVector, vectors.unpack(data, method))),
                         )
-                        for number, data in rows
+                        for number, data, _ in rows
                     ],
                 )
 

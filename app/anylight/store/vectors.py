@@ -50,7 +50,10 @@ def _names(method: Method) -> dict[str, str]:
 
 
 def unpack(data: bytes, method: Method) -> Array:
-    return np.frombuffer(data, "<f2").reshape(-1, method.size).astype(np.float32)
+    import faiss  # five times as quick as NumPy at widening float16, but slow to import
+
+    codes = np.frombuffer(data, np.uint8).reshape(-1, 2 * method.size)
+    return np.asarray(faiss.ScalarQuantizer(method.size, faiss.ScalarQuantizer.QT_fp16).decode(codes))
 
 
 def write(connection: sa.Connection, sample_id: int, method: Method, entry: Entry) -> None:
@@ -73,12 +76,16 @@ def read_one(connection: sa.Connection, sample_id: int, method: Method) -> Candi
     return own
 
 
-def stream(connection: sa.Connection, method: Method, *clauses: Any) -> Iterator[Sequence[sa.Row[int, bytes]]]:
-    """Batches of sample ids with their packed vectors, for an index. Discontinued classes are left out."""
+def stream(connection: sa.Connection, method: Method, *clauses: Any) -> Iterator[Sequence[sa.Row[int, bytes, bytes]]]:
+    """For an index: batches of sample ids, their packed vectors, and the view metadata of their photographs.
+
+    Discontinued classes are left out.
+    """
     gone = vectors.c.sample_id.not_in(sa.select(samples.c.id).where(~LIVE))
     # Not by an index: reading in table order is several times as fast.
     current = vectors.c.method + "" == method.name, vectors.c.version == method.stored_version
-    query = sa.select(vectors.c.sample_id, vectors.c.vectors).where(*current, gone, *clauses)
+    first = sa.func.substr(vectors.c.notes, 1, VIEW_METADATA.itemsize, type_=sa.LargeBinary)
+    query = sa.select(vectors.c.sample_id, vectors.c.vectors, first).where(*current, gone, *clauses)
     return connection.execute(query).partitions(2000)
 
 
