@@ -8,6 +8,7 @@ import numpy as np
 import onnx
 import torch
 from onnxruntime.quantization import CalibrationDataReader, QuantType, quantize_static
+from onnxruntime.quantization.matmul_nbits_quantizer import MatMulNBitsQuantizer
 from torch import Tensor, nn
 from torch.export import Dim
 
@@ -76,10 +77,12 @@ def export_cells(network: model.Network, pictures: Tensor, path: Path) -> None:
 
 
 def export_head(network: model.Network, path: Path) -> None:
-    """Write the head in float32: 8 bits would cost accuracy, and save time only for one or two regions."""
+    """Write the head in 8 bits, with a scale for every 32 numbers: one for a whole layer would cost accuracy."""
     inputs = {"means": torch.ones(2, model.FEATURES), "cells": torch.ones(2)}
     graph = _graph(inference.Head(inference.fused(network)), inputs, {0: Dim("m")}, list(model.Regions._fields))
-    onnx.save(graph, path)
+    quantiser = MatMulNBitsQuantizer(graph, bits=8, block_size=32, is_symmetric=True, accuracy_level=4)
+    quantiser.process()
+    onnx.save(quantiser.model.model, path)
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -52,7 +52,7 @@ def _packed(first: nn.Conv2d) -> nn.Conv2d:
     """The first layer, reading four pixels and writing two at a time: the quick kernels need more than two channels."""
     pair = torch.cat([F.pad(first.weight, (0, 3)), F.pad(first.weight, (2, 1))])
     packed = nn.Conv2d(8, len(pair), (5, 2), (2, 1), (2, 0))
-    packed.weight.data = pair.permute(0, 2, 3, 1).reshape(-1, 5, 2, 8).permute(0, 3, 1, 2).contiguous()
+    packed.weight.data = pair.view(-1, 2, 5, 2, 4).permute(0, 1, 4, 2, 3).reshape(-1, 8, 5, 2)
     packed.bias.data = first.bias.repeat(2)
     return packed
 
@@ -81,7 +81,7 @@ class Cells(nn.Module):
     def forward(self, grey: Tensor) -> tuple[Tensor, Tensor]:
         # In 8 bits onnxruntime keeps channels last, so the permutations round each convolution cost nothing.
         n, rows = grey.shape[:2]
-        x = normalised(grey.float()).transpose(2, 3).reshape(n, rows, -1, 8)
+        x = normalised(grey.float()).view(n, rows, 2, -1, 4).transpose(2, 3).reshape(n, rows, -1, 8)
         x = self.first(x.permute(0, 3, 1, 2)).relu().permute(0, 2, 3, 1)
         x, maps = x.reshape(n, rows // 2, -1, self.channels).permute(0, 3, 1, 2), []
         for down, *residuals in self.stages:
@@ -94,12 +94,26 @@ class Cells(nn.Module):
         return torch.cat([part.permute(0, 2, 3, 1) for part in features], 3) * self.scales, weights
 
 
+class _Product(nn.Module):
+    """A linear layer that is exported as a matrix product, since onnxruntime quantises no other in blocks."""
+
+    def __init__(self, layer: nn.Linear) -> None:
+        super().__init__()
+        self.register_buffer("matrix", layer.weight.T.contiguous())
+        self.bias = layer.bias
+
+    def forward(self, x: Tensor) -> Tensor:
+        return x @ self.matrix if self.bias is None else x @ self.matrix + self.bias
+
+
 class Head(nn.Module):
-    """`Network.head`, as a module."""
+    """`Network.head` of a `fused` network, as a module."""
 
     def __init__(self, network: Network) -> None:
         super().__init__()
-        self.network = network
+        self.network = copy.deepcopy(network)
+        for layers in (self.network.first, self.network.second, self.network.vector, self.network.light[0]):
+            layers[0] = _Product(layers[0])
 
     def forward(self, means: Tensor, cells: Tensor) -> tuple[Tensor, ...]:
         return tuple(self.network.head(means, cells))

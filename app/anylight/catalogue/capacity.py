@@ -149,5 +149,12 @@ class Capacity:
         finally:
             self._spreading.release()
 
+    def aside(self, work: Callable[[], T]) -> Callable[[], T]:
+        """Start `work` on another core, if no other job wants it. Gives the function that gets its result."""
+        if self._settings.threads == 1 or not self.alone():
+            return work
+        future = self._pool.submit(work)
+        return lambda: work() if future.cancel() else future.result()
+
     def close(self) -> None:
         self._pool.shutdown()

@@ -69,7 +69,7 @@ class Catalogue:
         self.index = open_index(self.database)
         self.capacity = Capacity(self.settings)
         self.network = Network(settings.threads, self.capacity.alone)
-        self.methods = all_methods(self.network)
+        self.methods = all_methods(self.network, self.capacity.aside)
         self._references, self._surfaces = RecentReferences(), RecentSurfaces()
         self._finish_migration()
 
@@ -388,7 +388,7 @@ class Catalogue:
         chosen, ids, found = self._method(method), [], []
         with self.database.read() as connection:
             for rows in vectors.stream(connection, chosen):
-                for sample_id, data in rows:
+                for sample_id, data, _ in rows:
                     found += [own := vectors.unpack(data[: 2 * chosen.size * chosen.vectors_per_view], chosen)]
                     ids += [sample_id] * len(own)
         joined, order = np.concatenate([np.empty((0, chosen.size), np.float32), *found]), np.argsort(ids, kind="stable")

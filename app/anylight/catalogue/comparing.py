@@ -27,17 +27,12 @@ FARTHER = (0.76, 0.58, 0.44, 0.34)
 def _entry(query: Query, method: Method, mm_per_pixel: float | None) -> Entry:
     """A picture's views as a catalogue of one."""
     whole, picture = query.parts[0].regions[0], query.picture
+    count = int((whole.scales == whole.scales[0]).sum())
+    own = whole.description._replace(vectors=whole.description.vectors[:count], tilts=whole.description.tilts[:count])
     scales = [s * query.view.spec.scale for s in FARTHER if s * min(query.view.grey.shape) >= 64]
-    views = [view_of(picture, picture.region, scale, 160) for scale in scales * (Kind.ZOOM in method.kinds)]
-    own = whole.description._replace(
-        vectors=whole.description.vectors[: (n := int((whole.scales == whole.scales[0]).sum()))],
-        tilts=whole.description.tilts[:n],
-    )
+    views = [view_of(picture, picture.region, scale, 160, own.colour) for scale in scales if Kind.ZOOM in method.kinds]
     described = zip((view.spec for view in views), method.describe_all(views) if views else (), strict=True)
-    return Entry.of(
-        [(query.view.spec, own), *((spec, found._replace(colour=own.colour)) for spec, found in described)],
-        mm_per_pixel,
-    )
+    return Entry.of([(query.view.spec, own), *described], mm_per_pixel)
 
 
 def _best(query_parts: Sequence[Part], entry: Entry, method: Method, colour: bool) -> Ranking:

@@ -20,7 +20,8 @@ def to_srgb(linear: Array) -> Array:
 
 
 def to_grey(rgb: Array) -> Array:
-    return (rgb.reshape(-1, 3) @ LUMA).reshape(rgb.shape[:-1])
+    """Of three channels, or one."""
+    return rgb[..., 0] if rgb.shape[-1] == 1 else (rgb.reshape(-1, 3) @ LUMA).reshape(rgb.shape[:-1])
 
 
 def to_levels(pixels: Array) -> Array:

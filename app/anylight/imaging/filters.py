@@ -1,5 +1,6 @@
 """Small, quick operations on grey float pictures."""
 
+import math
 from collections.abc import Iterable
 from functools import lru_cache
 
@@ -59,12 +60,19 @@ def centre(picture: Array, side: int) -> Array:
     return picture[top : top + side, left : left + side]
 
 
+def turned(picture: Array, degrees: float, side: int) -> Array:
+    """A square from the middle of (rows, columns, channels), after a turn anticlockwise."""
+    cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
+    x, y = (picture.shape[1] - side * (cos - sin)) / 2, (len(picture) - side * (cos + sin)) / 2
+    how = Image.Transform.AFFINE, (cos, -sin, x, sin, cos, y), Image.Resampling.BICUBIC
+    planes = (Image.fromarray(plane).transform((side, side), *how) for plane in np.moveaxis(picture, -1, 0))
+    return np.clip(stacked(planes), 0, 1)
+
+
 def box_blurred(picture: Array, down: int, across: int) -> Array:
     """The mean of (rows, columns, channels) over a box of odd sides."""
-    padded, (rows, columns, _) = (
-        np.pad(picture, [(down // 2,) * 2, (across // 2,) * 2, (0, 0)], "reflect"),
-        picture.shape,
-    )
+    rows, columns, _ = picture.shape
+    padded = np.pad(picture, [(down // 2,) * 2, (across // 2,) * 2, (0, 0)], "reflect")
     padded = np.asarray(sum(padded[n : n + rows] for n in range(down)))
     return np.asarray(sum(padded[:, n : n + columns] for n in range(across)) / np.float32(down * across))
 

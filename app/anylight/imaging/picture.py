@@ -10,6 +10,8 @@ from anylight.imaging.box import Box
 from anylight.imaging.colour import to_srgb
 from anylight.imaging.filters import stacked
 
+REACH = 10  # pixels beyond a window that its resampling may read
+
 
 @dataclass(frozen=True)
 class Picture:
@@ -41,8 +43,11 @@ class Picture:
             self._halves[times] = [plane.reduce(2) for plane in self._halved(times - 1)]
         return self._halves[times] if times else self.planes
 
-    def window(self, box: Box, scale: float) -> Array:
-        """The part `box` with `scale` pixels per original pixel: sRGB floats, (rows, columns, 3)."""
+    def window(self, box: Box, scale: float, colour: bool = True) -> Array:
+        """The part `box` with `scale` pixels per original pixel: sRGB floats, (rows, columns, 3).
+
+        If `colour` is not needed, there may be one grey channel instead, which takes under half the time.
+        """
         size = (max(1, round(box.width * scale)), max(1, round(box.height * scale)))
         times = max(0, int(np.log2(self.resolution / scale / 2)))
         planes, full = self._halved(times), self.planes[0]
@@ -56,13 +61,23 @@ class Picture:
             # At the kept resolution, half a pixel's shift would only blur.
             left, top = (max(0, min(round(left), limits[0] - size[0])), max(0, min(round(top), limits[1] - size[1])))
             right, bottom = min(left + size[0], limits[0]), min(top + size[1], limits[1])
+        if not (colour or self.linear or full.mode == "F"):
+            x, y = (max(0, int(edge) - REACH) for edge in (left, top))
+            kept = x, y, min(int(right) + REACH, limits[0]), min(int(bottom) + REACH, limits[1])
+            planes, left, top, right, bottom = (
+                [planes[0].crop(kept).convert("F")],
+                left - x,
+                top - y,
+                right - x,
+                bottom - y,
+            )
         parts = [plane.resize(size, Image.Resampling.BICUBIC, (left, top, right, bottom)) for plane in planes]
         pixels = np.multiply(stacked(parts), np.float32(1 / self.white), dtype=np.float32)
-        if full.mode == "F":
+        if planes[0].mode == "F":
             np.clip(pixels, 0, 1, out=pixels)
         if self.linear:
             pixels = to_srgb(pixels)
-        return pixels if pixels.shape[2] == 3 else np.repeat(pixels, 3, axis=2)
+        return pixels if pixels.shape[2] == 3 or not colour else np.repeat(pixels, 3, axis=2)
 
     def fitted(self, long_side: int) -> Array:
         """The whole region, shrunk if larger to this long side."""

@@ -2,8 +2,8 @@
 
 import zlib
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
@@ -16,6 +16,12 @@ from anylight.methods.views import Kind, View
 # Goes up with every release that changes any stored vector, be it by decoding, views, a method or its view metadata.
 # A process leaves the vectors of later revisions alone. tests/test_upgrades.py fails when it has been forgotten.
 REVISION = 2
+T = TypeVar("T")
+
+
+class Aside(Protocol):
+    def __call__(self, work: Callable[[], T], /) -> Callable[[], T]:
+        """Perhaps start `work` on another core. Gives the function that gets its result."""
 
 
 class Description(NamedTuple):

@@ -15,7 +15,7 @@ from anylight.imaging.picture import Picture
 from anylight.imaging.regions import largest_box
 from anylight.imaging.signature import CHROMA, signature
 from anylight.methods import quality, segments, spectrum
-from anylight.methods.contract import Description, Method, Part, QueryRegion
+from anylight.methods.contract import Aside, Description, Method, Part, QueryRegion
 from anylight.methods.network import CELL, FILES, Cells, Network
 from anylight.methods.query import close_view, tile_view, view_of
 from anylight.methods.views import WORKING_SIDE, Kind, View
@@ -31,12 +31,27 @@ _APART = (np.arange(72)[:, None] * 5 - np.arange(spectrum.DIRECTIONS) * 180 / sp
 _TO_DIRECTIONS = np.maximum(1 - np.abs(_APART) / 7.5, 0) / np.maximum(1 - np.abs(_APART) / 7.5, 0).sum(axis=0)
 
 
+class _Statistics(NamedTuple):
+    """What is measured without the network."""
+
+    spectrum: Array  # `spectrum.log_polar`
+    invariants: Array
+    colour: Array
+
+    @classmethod
+    def of(cls, view: View, box: Box = WHOLE) -> "_Statistics":
+        logs = spectrum.log_polar(cut(view.grey, box))
+        colour = signature(cut(view.pixels, box)) if view.colour is None else view.colour
+        return cls(logs, spectrum.invariants(logs), colour)
+
+
 class _Area(NamedTuple):
-    """Some cells of a pass, and the rectangle of the same view that gives their spectrum and colour."""
+    """Some cells of a pass, and the statistics of a rectangle of the same view."""
 
     view: View
     cells: Cells
     mask: Array
+    statistics: _Statistics
     box: Box = WHOLE  # in fractions of the view
 
 
@@ -64,8 +79,8 @@ class Invariant(Method):
     name, size, colour_size = "invariant", 256, 5
     kinds = frozenset(Kind)
 
-    def __init__(self, network: Network) -> None:
-        self.network, self.projection = network, fitted.load("projection")
+    def __init__(self, network: Network, aside: Aside = lambda work: work) -> None:
+        self.network, self.aside, self.projection = network, aside, fitted.load("projection")
         checksum = 0
         for name in (*FILES, "projection.npz"):
             checksum = zlib.crc32((fitted.FOLDER / name).read_bytes(), checksum)
@@ -73,16 +88,15 @@ class Invariant(Method):
 
     def _pass(self, view: View) -> _Area:
         view = view.in_steps_of(CELL)
-        cells = self.network.cells(view.grey)
-        return _Area(view, cells, np.ones(cells.weights.shape, bool))
+        grey, statistics = view.grey, self.aside(lambda: _Statistics.of(view))
+        cells = self.network.cells(grey)
+        return _Area(view, cells, np.ones(cells.weights.shape, bool), statistics())
 
     def _describe(self, areas: Sequence[_Area]) -> list[Description]:
         means = np.concatenate([area.cells.means(area.mask[None]) for area in areas])
         outputs = self.network.head(means, np.array([area.mask.sum() for area in areas]))
-        spectra = [spectrum.log_polar(cut(area.view.grey, area.box)) for area in areas]
-        invariants = np.array([spectrum.invariants(each) for each in spectra], np.float32)
-        colours = np.array([signature(cut(area.view.pixels, area.box)) for area in areas])
-        texture = texture_vectors(outputs.vectors, invariants, self.projection)
+        spectra, invariants, colours = map(np.array, zip(*(area.statistics for area in areas), strict=True))
+        texture = texture_vectors(outputs.vectors, invariants.astype(np.float32), self.projection)
         vectors = np.hstack([texture, colour_vectors(colours)], dtype=np.float32)
         lights = np.concatenate([spectra, _axis_guesses(outputs.lights)[:, None]], axis=1)
         return [
@@ -97,11 +111,12 @@ class Invariant(Method):
         return self._describe([self._pass(view) for view in views])
 
     def parts(self, picture: Picture, view: View, every_scale: bool = False) -> list[Part]:
+        checked = self.aside(lambda: (quality.lacks_detail(view), tile_view(picture, view)))
         whole = self._pass(view)
         masks = self._masks(whole)
         areas = [whole, *(self._part_area(picture, whole, mask) for mask in masks)]
         regions = [QueryRegion.of(area.view, each) for area, each in zip(areas, self._describe(areas), strict=True)]
-        parts = [Part(self._other_scales(picture, view, regions[0], every_scale, bool(masks)))]
+        parts = [Part(self._other_scales(picture, view, regions[0], every_scale, bool(masks), *checked()))]
         for region, area, mask in zip(regions[1:], areas[1:], masks, strict=True):
             down, across = (np.flatnonzero(mask.any(axis=axis)).tolist() for axis in (1, 0))
             bounds = Box(across[0], down[0], across[-1] + 1 - across[0], down[-1] + 1 - down[0])
@@ -138,26 +153,31 @@ class Invariant(Method):
         """A compact part gets a pass of its own, at its own working size. A background is pooled from the first."""
         box, spec, (rows, columns) = largest_box(mask), whole.view.spec, mask.shape
         if box.width * box.height < 0.45 * mask.mean() or min(box.width * columns, box.height * rows) < 3:
-            return whole._replace(mask=segments.interior(mask), box=box)
+            return _Area(whole.view, whole.cells, segments.interior(mask), _Statistics.of(whole.view, box), box)
         inner, margin = spec.box.inner(box), 0.7 * CELL / spec.scale
         side = inner.short * math.sqrt(mask.mean() / (box.width * box.height))
         inner = inner.part(inner.width - margin, inner.height - margin)
         return self._pass(view_of(picture, inner, max(spec.scale, min(picture.resolution, WORKING_SIDE / side))))
 
     def _other_scales(
-        self, picture: Picture, view: View, whole: QueryRegion, every_scale: bool, has_parts: bool
+        self,
+        picture: Picture,
+        view: View,
+        whole: QueryRegion,
+        every_scale: bool,
+        has_parts: bool,
+        lacks_detail: bool,
+        tile: View | None,
     ) -> list[QueryRegion]:
         """Add what the working size lacks: one tile of a repeat, a fine weave, or coarse detail."""
         octaves: list[float] = [-2, -1, 1, 2, 3, 4] if every_scale else []
-        if not (every_scale or has_parts) and (
-            picture.resolution > 1.5 * view.spec.scale or quality.lacks_detail(view)
-        ):
+        if not (every_scale or has_parts) and (picture.resolution > 1.5 * view.spec.scale or lacks_detail):
             octaves = [-0.85]
         scales = [view.spec.scale * 2**octave for octave in octaves]
         usable = [s for s in scales if s <= picture.resolution and s * picture.region.short >= 4 * CELL]
-        others = [view_of(picture, picture.region, scale, WORKING_SIDE) for scale in usable]
-        others += [tile] if (tile := tile_view(picture, view)) else []
-        close = None if tile or every_scale or has_parts else close_view(picture, view)
+        others = [view_of(picture, picture.region, scale, WORKING_SIDE, whole.description.colour) for scale in usable]
+        others += [tile] if tile else []
+        close = None if tile or every_scale or has_parts else close_view(picture, view, whole.description.colour)
         if not (others or close):
             return [whole]
         found = self.describe_all([*others, close] if close else others)
@@ -165,9 +185,7 @@ class Invariant(Method):
         description = whole.description._replace(vectors=vectors, tilts=np.full(len(vectors), np.nan))
         regions = [whole._replace(description=description, scales=np.r_[whole.scales, [v.spec.scale for v in others]])]
         if close:
-            regions.append(
-                QueryRegion.of(close, found[-1]._replace(colour=description.colour))._replace(weight=CLOSE_WEIGHT)
-            )
+            regions.append(QueryRegion.of(close, found[-1])._replace(weight=CLOSE_WEIGHT))
         return regions
 
     def likeness_map(self, view: View, vector: Array) -> tuple[Box, Array]:

@@ -2,15 +2,17 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from anylight.arrays import Array
-from anylight.imaging.signature import NO_COLOUR
+from anylight.imaging.signature import NO_COLOUR, signature
 from anylight.methods import quality
 from anylight.methods.contract import Description, Method, QueryRegion
-from anylight.methods.views import ViewSource, ViewSpec
+from anylight.methods.network import CELL
+from anylight.methods.views import View, ViewSource, ViewSpec
 
 VIEW_METADATA = np.dtype(
     [
@@ -45,12 +47,10 @@ class Entry(NamedTuple):
         mm_per_pixel: float | None = None,
         sharpness: float = math.nan,
     ) -> "Entry":
-        photo, whole = described[0]
         rows = []
         for spec, found in described:
-            # Views of much the same area share the photograph's colour: each chance to differ would favour impostors.
-            colour = whole.colour if spec.width * spec.height > photo.width * photo.height / 4 else found.colour
-            more = {"spread": found.spread, "mm_per_pixel": (mm_per_pixel or math.nan) / spec.scale, "colour": colour}
+            scale = (mm_per_pixel or math.nan) / spec.scale
+            more = {"spread": found.spread, "mm_per_pixel": scale, "colour": found.colour}
             rows += [spec._asdict() | more | {"query_tilt": tilt, "sharpness": sharpness} for tilt in found.tilts]
         metadata = np.array([tuple(row[name] for name in VIEW_METADATA.names or ()) for row in rows], VIEW_METADATA)
         return cls(np.concatenate([found.vectors for _, found in described]), metadata)
@@ -78,21 +78,29 @@ def describe_sample(
     methods = list(methods)
     specs = [spec for spec in source.specs() if any(spec.kind in method.kinds for method in methods)]
 
-    def describe(batch: Sequence[int]) -> tuple[dict[tuple[Method, int], Description], float]:
-        views, found = {n: source.view(specs[n]) for n in batch}, dict[tuple[Method, int], Description]()
+    photo = source.view(specs[0])
+    colour = signature(photo.in_steps_of(CELL).pixels)
+
+    def view_of(spec: ViewSpec) -> View:
+        # Views of much the same area share the photograph's colour: each chance to differ would favour impostors.
+        shared = spec.width * spec.height > photo.spec.width * photo.spec.height / 4
+        return replace(photo, colour=colour) if spec is specs[0] else source.view(spec, colour if shared else None)
+
+    def describe(batch: Sequence[int]) -> dict[tuple[Method, int], Description]:
+        views, found = {n: view_of(specs[n]) for n in batch}, dict[tuple[Method, int], Description]()
         for method in methods:
             if own := [n for n in batch if specs[n].kind in method.kinds]:
                 found |= zip([(method, n) for n in own], method.describe_all([views[n] for n in own]), strict=True)
-        return found, quality.sharpness(views[0]) if 0 in views else math.nan
+        return found
 
     count = max(2, len(specs) // 8 * 2)
     batches = spread_out(describe, [range(first, len(specs), count) for first in range(count)])
-    found = {key: each for batch, _ in batches for key, each in batch.items()}
+    found = {key: each for batch in batches for key, each in batch.items()}
     return {
         method: Entry.of(
             [(spec, found[method, n]) for n, spec in enumerate(specs) if (method, n) in found],
             mm_per_pixel,
-            batches[0][1],
+            quality.sharpness(photo),
         )
         for method in methods
     }

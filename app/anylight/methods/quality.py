@@ -1,8 +1,5 @@
 """Warnings that tell a bad photograph from an unknown material."""
 
-import numpy as np
-
-from anylight.arrays import Array
 from anylight.imaging.filters import centre
 from anylight.methods.views import View
 
@@ -10,24 +7,15 @@ SOFT = 0.36  # the sharpness under which a picture's finest detail is not to be 
 BLOCKY = 1.25  # and the strength of JPEG's block edges, beside other edges, over which it is not
 
 
-def _steps(view: View) -> list[tuple[Array, float]]:
-    """Down and across the middle: the mean step between neighbours at each position, and over four pixels."""
-    grey = view.grey[len(view.grey) // 32 * 8 :, view.grey.shape[1] // 32 * 8 :][:129, :129]
-    return [
-        (np.abs(g[1:] - g[:-1]).mean(axis=1), np.abs(g[4:] - g[:-4]).mean() + 1e-6) for g in (grey[:, ::3], grey[::3].T)
-    ]
-
-
 def sharpness(view: View) -> float:
     """Steps between neighbours over steps across four pixels, the weaker way: 0.25 if blurred, 1 for noise."""
-    return min(float(near.mean() / far) for near, far in _steps(view))
+    return min(float(near.mean() / far) for near, far in view.steps)
 
 
 def lacks_detail(view: View) -> bool:
     """Whether it is blurred, shaken or heavily compressed."""
-    steps = _steps(view)
-    blocky = view.spec.scale == 1 and all(near[7::8].mean() > BLOCKY * near.mean() for near, _ in steps)
-    return blocky or any(near.mean() < SOFT * far for near, far in steps)
+    blocky = view.spec.scale == 1 and all(near[7::8].mean() > BLOCKY * near.mean() for near, _ in view.steps)
+    return blocky or any(near.mean() < SOFT * far for near, far in view.steps)
 
 
 def warnings(view: View, matched: bool, expected: float = 1) -> list[str]:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from anylight.arrays import Array
 from anylight.errors import InvalidInputError
 from anylight.imaging.box import WHOLE, Box
 from anylight.imaging.filters import local_mean, resized
@@ -14,10 +15,13 @@ CLOSE_SIDE = 160
 FINE = 0.3  # the share of a texture's variance that the working size must lose for a close view to be taken
 
 
-def view_of(picture: Picture, box: Box, scale: float, longest: int = LONGEST) -> View:
-    """A box of a picture at `scale` view pixels per picture pixel; only its middle if that is over `longest`."""
+def view_of(picture: Picture, box: Box, scale: float, longest: int = LONGEST, colour: Array | None = None) -> View:
+    """A box of a picture at `scale` view pixels per picture pixel; only its middle if that is over `longest`.
+
+    `colour` is a signature to give it in place of its own.
+    """
     box = box.part(longest / scale, longest / scale)
-    return View(ViewSpec(Kind.PHOTO, *box, scale), picture.window(box, scale))
+    return View(ViewSpec(Kind.PHOTO, *box, scale), picture.window(box, scale, colour is None), colour=colour)
 
 
 def working_view(picture: Picture) -> View:
@@ -25,12 +29,12 @@ def working_view(picture: Picture) -> View:
     return view_of(picture, picture.region, working_scale(picture.region))
 
 
-def close_view(picture: Picture, view: View) -> View | None:
+def close_view(picture: Picture, view: View, colour: Array) -> View | None:
     """The middle at up to twice the working view's scale, if much of its texture is too fine for that view."""
     zoom = min(2, picture.resolution / view.spec.scale)
     if zoom < 1.5:
         return None
-    close = view_of(picture, picture.region, zoom * view.spec.scale, CLOSE_SIDE)
+    close = view_of(picture, picture.region, zoom * view.spec.scale, CLOSE_SIDE, colour)
     rows, columns = close.grey.shape
     kept = resized(resized(close.grey, round(rows / zoom), round(columns / zoom)), rows, columns)
     return close if (close.grey - kept).var() > FINE * (close.grey - local_mean(close.grey, 8)).var() else None

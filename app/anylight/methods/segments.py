@@ -7,23 +7,23 @@ import numpy as np
 from anylight.arrays import Array
 
 SMALLEST = 3  # cells along a part's side
-STANDS_OUT, STANDS_OUT_AGAIN = (
-    0.18,
-    0.4,
-)  # the share of the cells' variance that a first split must explain, and a later one
+# The share of the cells' variance that a first split must explain, and a later one.
+STANDS_OUT, STANDS_OUT_AGAIN = 0.18, 0.4
+COARSE = 0.6  # the least of that which a rectangle keeps when its edges move to every other cell
 
 
 @cache
-def _intervals(length: int) -> Array:
-    """Every run of `SMALLEST` cells or more, as rows of ones and zeros."""
-    starts, ends = np.triu_indices(length + 1, SMALLEST)
-    return np.asarray((np.arange(length) >= starts[:, None]) & (np.arange(length) < ends[:, None]), np.float32)
+def _intervals(length: int, step: int) -> Array:
+    """Every run of `SMALLEST` cells or more that ends on multiples of `step`, as rows of ones and zeros."""
+    edges, cells = np.r_[0:length:step, length], np.arange(length)
+    starts, ends = (edges[each] for each in np.nonzero(edges - edges[:, None] >= SMALLEST))
+    return np.asarray((cells >= starts[:, None]) & (cells < ends[:, None]), np.float32)
 
 
-def _best_rectangle(centred: Array, mask: Array) -> tuple[Array, float]:
+def _best_rectangle(centred: Array, mask: Array, step: int = 1) -> tuple[Array, float]:
     """The rectangle whose mean differs most from the rest of the mask, and the variance that this explains."""
-    down, across = (_intervals(length) for length in mask.shape)
-    sums = down @ np.moveaxis(centred, -1, 0) @ across.T
+    down, across = (_intervals(length, step) for length in mask.shape)
+    sums = down @ centred.transpose(2, 0, 1).copy() @ across.T
     inside, total = down @ mask.astype(np.float32) @ across.T, int(mask.sum())
     large = np.minimum(inside, total - inside) >= max(SMALLEST**2, 0.06 * mask.size)
     gain = np.einsum("kij,kij->ij", sums, sums) * large / np.maximum(inside * (1 - inside / total), 1)
@@ -31,11 +31,16 @@ def _best_rectangle(centred: Array, mask: Array) -> tuple[Array, float]:
     return (np.outer(down[row], across[column]) > 0) & mask, float(gain[row, column])
 
 
+@cache
+def _nearby(length: int) -> Array:
+    """The mean of each cell and its two neighbours, as a matrix. A cell at an end counts twice."""
+    padded = np.pad(np.eye(length, dtype=np.float32), [(1, 1), (0, 0)], "edge")
+    return (padded[:-2] + padded[1:-1] + padded[2:]) / 3
+
+
 def _neighbourhood(values: Array) -> Array:
     """The mean over 3 by 3 cells."""
-    padded = np.pad(values.astype(np.float32), 1, "edge")
-    rows = padded[:-2] + padded[1:-1] + padded[2:]
-    return np.asarray((rows[:, :-2] + rows[:, 1:-1] + rows[:, 2:]) / 9)
+    return np.asarray(_nearby(len(values)) @ values @ _nearby(values.shape[1]).T)
 
 
 def _outline(values: Array, part: Array, mask: Array) -> Array:
@@ -58,8 +63,11 @@ def split(values: Array, mask: Array) -> Array | None:
     if min(mask.shape) < 2 * SMALLEST or core.sum() < 4 * SMALLEST**2:
         return None
     centred = (values - values[core].mean(axis=0)) * core[..., None]
+    needed = (STANDS_OUT if core is mask else STANDS_OUT_AGAIN) * np.vdot(centred, centred)
+    if _best_rectangle(centred, core, 2)[1] <= COARSE * needed:  # most pictures end here, in a third of the time
+        return None
     part, explained = _best_rectangle(centred, core)
-    if explained <= (STANDS_OUT if core is mask else STANDS_OUT_AGAIN) * (centred**2).sum():
+    if explained <= needed:
         return None
     part = _outline(values, part, core)
     inside, outside = (_neighbourhood(_neighbourhood(each)) for each in (part, core & ~part))

@@ -36,14 +36,15 @@ def power(grey: Array, periodic: bool = False) -> Array:
     np.multiply(grey - mean, (rows / np.sqrt((rows @ rows) * (columns @ columns)))[:, None], out=windowed)
     windowed *= columns
     # With a norm, NumPy keeps to float32 and is as quick as SciPy, whose import would slow every command.
-    return np.asarray(np.abs(np.fft.rfft2(padded, norm="ortho")) ** 2)
+    return np.asarray(np.abs(np.fft.fft(np.fft.rfft(padded, norm="ortho"), axis=0, norm="ortho")) ** 2)
 
 
 @cache
-def _bins(side: int) -> tuple[Array, Array, Array]:
+def _bins(side: int) -> tuple[Array, Array, Array, Array]:
     """Weights that average a spectrum into rings by directions, linearly in log radius and in angle.
 
-    They are a sparse matrix, bin after bin: the spectrum's cells, their weights, and where each bin starts.
+    A point of the spectrum counts for the four bins round it, and points come in runs that have the same four.
+    Gives the points' cells, (points,), their weights, (4, points), the runs' starts, and their bins, (4 × runs,).
     """
     x, y = (axis.ravel() for axis in np.broadcast_arrays(*frequencies((side, side))))
     # Near the origin a cell spans several bins, so each there is spread over nine points.
@@ -54,22 +55,22 @@ def _bins(side: int) -> tuple[Array, Array, Array]:
     cells = np.r_[cells[~near], np.tile(cells[near], 9)]
     ring = np.log(np.hypot(x, y) / LOWEST + 1e-9) / np.log(HIGHEST / LOWEST) * (RINGS - 1)
     direction = np.arctan2(y, x) / np.pi * DIRECTIONS
+    used = np.flatnonzero((ring > -1) & (ring < RINGS) & (shares[cells] > 0))
+    runs = (np.floor(ring[used]) * DIRECTIONS + np.floor(direction[used]) % DIRECTIONS).astype(np.int16)
+    cells, ring, direction = (each[used[np.argsort(runs, kind="stable")]] for each in (cells, ring, direction))
+    starts = np.unique(np.sort(runs), return_index=True)[1]
     r, d = np.floor(ring) + np.array([[0], [0], [1], [1]]), np.floor(direction) + np.array([[0], [1], [0], [1]])
-    weights = (1 - abs(ring - r)) * (1 - abs(direction - d)) * shares[cells]
-    used = (r >= 0) & (r < RINGS) & (weights > 0)
-    bins, weights = (r * DIRECTIONS + d % DIRECTIONS).astype(np.int32)[used], weights[used]
-    weights *= side**2 / np.bincount(bins, weights)[bins]
-    # A weight of nothing in every bin, since in a small picture some would be empty.
-    every = np.arange(RINGS * DIRECTIONS)
-    order = np.argsort(bins := np.r_[every, bins].astype(np.int16), kind="stable")
-    cells, weights = (np.r_[0 * every, each][order] for each in (np.broadcast_to(cells, used.shape)[used], weights))
-    return cells, weights.astype(np.float32), np.searchsorted(bins[order], every)
+    weights = (1 - abs(ring - r)) * (1 - abs(direction - d)) * shares[cells] * (r >= 0) * (r < RINGS)
+    bins = (r % RINGS * DIRECTIONS + d % DIRECTIONS).astype(np.intp)
+    weights *= side**2 / (np.bincount(bins.ravel(), weights.ravel())[bins] + 1e-30)
+    return cells, weights.astype(np.float32), starts, bins[:, starts].ravel()
 
 
 def polar(spectrum: Array) -> Array:
     """Power density in (`RINGS`, `DIRECTIONS`); directions run anticlockwise from x over half a turn."""
-    cells, weights, starts = _bins(len(spectrum))
-    return np.asarray(np.add.reduceat(spectrum.take(cells) * weights, starts)).reshape(RINGS, DIRECTIONS)
+    cells, weights, starts, bins = _bins(len(spectrum))
+    sums = np.add.reduceat(spectrum.take(cells, mode="clip") * weights, starts, axis=1)
+    return np.bincount(bins, sums.ravel(), RINGS * DIRECTIONS).astype(np.float32).reshape(RINGS, DIRECTIONS)
 
 
 def log_polar(grey: Array) -> Array:

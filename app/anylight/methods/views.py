@@ -3,19 +3,18 @@
 import math
 import threading
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from functools import cached_property
 from itertools import cycle
 from typing import Any, NamedTuple
 
 import numpy as np
-from PIL import Image
 
 from anylight.arrays import Array
 from anylight.imaging.box import MIN_SIDE, Box
-from anylight.imaging.colour import to_grey, to_image, to_srgb
-from anylight.imaging.filters import box_blurred, centre
+from anylight.imaging.colour import to_grey, to_srgb
+from anylight.imaging.filters import box_blurred, turned
 from anylight.imaging.picture import Picture
 from anylight.surface.lights import Light
 from anylight.surface.render import from_distance, render
@@ -67,10 +66,18 @@ class View:
     spec: ViewSpec
     pixels: Array  # sRGB
     reliable: Array | None = None
+    colour: Array | None = None  # the signature that it shares with its photograph; its pixels may then be grey
 
     @cached_property
     def grey(self) -> Array:
         return to_grey(self.pixels)
+
+    @cached_property
+    def steps(self) -> list[tuple[Array, float]]:
+        """Down and across the middle: the mean step between neighbours at each position, and over four pixels."""
+        grey = self.grey[len(self.grey) // 32 * 8 :, self.grey.shape[1] // 32 * 8 :][:129, :129]
+        lines = grey[:, ::3].copy(), grey[::3].T.copy()
+        return [(np.abs(g[1:] - g[:-1]).mean(axis=1), np.abs(g[4:] - g[:-4]).mean() + 1e-6) for g in lines]
 
     @property
     def tilts(self) -> Array:
@@ -89,7 +96,7 @@ class View:
             pixels = np.pad(pixels, [(0, rows - len(pixels)), (0, columns - pixels.shape[1]), (0, 0)], "symmetric")
         kept = Box(left, top, min(columns, shape[1]), min(rows, shape[0])).scaled(1 / shape[1], 1 / shape[0])
         box = self.spec.box.inner(kept)
-        return View(self.spec._replace(**box._asdict()), pixels)
+        return View(self.spec._replace(**box._asdict()), pixels, colour=self.colour)
 
 
 def working_scale(region: Box) -> float:
@@ -144,9 +151,9 @@ class ViewSource:
         for scale in working * np.array([2, 3.2]):
             if scale <= native * 1.1:  # a crop may come from anywhere
                 specs += [_spec(Kind.ZOOM, region, scale, 160, 0.15 + 0.7 * np.array(at)) for at in CORNERS]
-        blurred, turned = _spec(Kind.BLURRED, region, working, 144), _spec(Kind.TURNED, region, working, 206)
+        blurred, aslant = _spec(Kind.BLURRED, region, working, 144), _spec(Kind.TURNED, region, working, 206)
         specs += [blurred._replace(blur_down=down, blur_across=across) for down, across in BLURS]
-        return specs + [turned._replace(turn=turn) for turn in TURNS if working * region.short >= 2 * MIN_SIDE]
+        return specs + [aslant._replace(turn=turn) for turn in TURNS if working * region.short >= 2 * MIN_SIDE]
 
     def _light(self, photo: int) -> dict[str, Any]:
         return self.lights[photo]._asdict() if self.lights else {}
@@ -161,14 +168,16 @@ class ViewSource:
                 specs.append(_spec(Kind.RELIT, self.region, scale, 160, next(places), **light._asdict()))
         return specs[:budget]
 
-    def view(self, spec: ViewSpec) -> View:
+    def view(self, spec: ViewSpec, colour: Array | None = None) -> View:
+        """`colour` is a signature to give it in place of its own."""
         if spec.kind == Kind.RELIT:
-            return self._rendered(spec)
-        pixels = self.photos[int(spec.photo)].window(spec.box, spec.scale)
+            return replace(self._rendered(spec), colour=colour)
+        pixels = self.photos[int(spec.photo)].window(spec.box, spec.scale, colour is None)
         if spec.turn:
-            turned = np.asarray(to_image(pixels).rotate(spec.turn, Image.Resampling.BICUBIC))
-            return View(spec, centre(turned, int(min(pixels.shape[:2]) * 0.7)) / np.float32(255))
-        return View(spec, box_blurred(pixels, int(spec.blur_down), int(spec.blur_across)) if spec.blur_down else pixels)
+            pixels = turned(pixels, spec.turn, int(min(pixels.shape[:2]) * 0.7))
+        if spec.blur_down:
+            pixels = box_blurred(pixels, int(spec.blur_down), int(spec.blur_across))
+        return View(spec, pixels, colour=colour)
 
     def _rendered(self, spec: ViewSpec) -> View:
         assert self.recovery
