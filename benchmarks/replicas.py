@@ -38,7 +38,7 @@ def bytes_per_sample(postgres, folder):
 
 if __name__ == "__main__":
     folder, pictures = large.catalogue_of(int(sys.argv[1]) if sys.argv[1:] else 100_000), large.queries(100)
-    with Postgres() as postgres:
+    with Postgres(memory="3GB") as postgres:
         bytes_per_sample(postgres, large.catalogue_of(large.DESCRIBED))
         url = postgres.new_database()
         print(f"Moved in {seconds(main, ['move', '--data', str(folder), '--database-url', url]):.0f} s")

@@ -71,7 +71,8 @@ class Service:
 class Postgres:
     """A throwaway cluster from the `initdb` on the PATH; with `primary`, a streaming replica of that one."""
 
-    def __init__(self, primary=None):
+    def __init__(self, primary=None, memory="128MB"):
+        self.memory = memory
         self.folder, self.port, self.count = Path(tempfile.mkdtemp()), free_port(), 0
         if UNPRIVILEGED:  # PostgreSQL refuses to run as root
             os.chown(self.folder, UNPRIVILEGED["user"], UNPRIVILEGED["group"])
@@ -108,7 +109,8 @@ class Postgres:
         return self.url(f"catalogue{self.count}")
 
     def start(self):
-        options = f"-p {self.port} -h 127.0.0.1 -k '' -c shared_buffers=1GB"
+        options = f"-p {self.port} -h 127.0.0.1 -k ''"
+        options += f" -c shared_buffers={self.memory} -c maintenance_work_mem={self.memory}"
         self._run("pg_ctl", "-D", "data", "-o", options, "-l", "log", "-w", "start")
         return self
 

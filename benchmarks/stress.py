@@ -51,7 +51,7 @@ def add(client, acknowledged):
 def check_whole(settings, acknowledged):
     """Every acknowledged sample is there, and every sample that is there is whole."""
     with Catalogue(settings=settings) as catalogue:
-        stored = catalogue.outdated(everything=True)
+        stored = catalogue.sample_ids()
         assert set(acknowledged) <= set(stored), "an acknowledged sample was lost"
         assert catalogue.materials().total == len(stored), "a class has no sample"
         for number in stored:

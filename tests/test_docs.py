@@ -12,6 +12,8 @@ import pytest
 from anylight import Settings
 from anylight.api import pictures, products, records, uploads
 from anylight.cli.main import parser
+from anylight.matching.calibration import MATCH
+from anylight.matching.colour import ANOTHER_COLOUR
 from anylight.settings import variable
 from servers import Service
 from shots import exemplar, photometric, query
@@ -101,3 +103,7 @@ def test_the_shops_example(photos):
 def test_the_labs_example(photos):
     output = run([sys.executable, "-c", blocks("docs/lab.md", "python")[0]], photos).splitlines()
     assert (output[0].endswith(" mm"), output[1]) == (True, "match gravel [0, 90, 180, 270]")
+
+
+def test_the_page_words_an_answer_by_the_services_thresholds():
+    assert f"[{MATCH}, {ANOTHER_COLOUR}]" in (ROOT / "app/anylight/web/answer.js").read_text()

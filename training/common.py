@@ -17,7 +17,7 @@ from materials import train_scans
 
 
 def arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(description="Fit what anylight ships. See docs/training.md.")
+    parser = argparse.ArgumentParser(description="Fit what anylight ships. See docs/development.md.")
     parser.add_argument("--surfaces", type=Path, required=True, help="a folder of scans with an index.csv")
     parser.add_argument("--work", type=Path, default=Path(".work"), help="where renders are kept between runs")
     parser.add_argument("--suites", type=Path, help="a folder of suites of photographs, for the `evidence` step")

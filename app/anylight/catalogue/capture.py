@@ -86,6 +86,14 @@ class Files(NamedTuple):
         ]
         return cls(Capture(kind=kind, images=images, crop=list(box.whole()) if box else None, **more), uploads, headers)
 
+    @classmethod
+    def of_exemplar(
+        cls, upload: Upload, tilt: float | None, slant: float | None, crop: inputs.Crop, settings: Settings, **more: Any
+    ) -> "Files":
+        image = (files := cls.of("exemplar", [upload], crop, settings, **more)).capture.images[0]
+        image.tilt, image.slant = inputs.tilt(tilt), inputs.slant(slant)
+        return files
+
     @property
     def crop(self) -> Box | None:
         return Box(*self.capture.crop) if self.capture.crop else None

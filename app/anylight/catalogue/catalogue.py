@@ -6,7 +6,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any, Self
 
-import numpy as np
 import sqlalchemy as sa
 from threadpoolctl import threadpool_limits
 
@@ -21,7 +20,7 @@ from anylight.catalogue.references import RecentReferences
 from anylight.catalogue.results import AddedSample, Capture, Encoding, Match, Material, Rig, Sample, SearchResult
 from anylight.catalogue.rigs import Setup
 from anylight.catalogue.searching import Searcher
-from anylight.catalogue.sets import set_files
+from anylight.catalogue.sets import light_file, set_files
 from anylight.catalogue.surfaces import (
     LARGEST_MAP,
     LARGEST_RELIT,
@@ -44,7 +43,6 @@ from anylight.store import details, files, filters, lists, records, vectors
 from anylight.store import rigs as stored_rigs
 from anylight.store.database import Database
 from anylight.store.index import open_index
-from anylight.surface import lightfile
 from anylight.surface.lights import Light
 from anylight.surface.render import from_distance, render
 from anylight.timing import stage
@@ -124,11 +122,11 @@ class Catalogue:
         """Add one photograph. With no label, key or class id, it gets a class of its own, named after its file."""
         with ExitStack() as closing:
             setup = Setup.of(self.database, self.settings, closing, 1, rig, encoding, mm_per_pixel)
-            sent = Files.of("exemplar", [Upload.of(image)], crop, self.settings, encoding=setup.encoding or "srgb")
             if setup.rig and len(setup.rig.tilts) == 1 and tilt is None:  # with more lamps, any may have been on
                 tilt, slant = setup.rig.tilts[0], setup.rig.slants[0] if slant is None else slant
+            curve = setup.encoding or "srgb"
+            sent = Files.of_exemplar(Upload.of(image), tilt, slant, crop, self.settings, encoding=curve)
             sent = sent._replace(cards=setup.cards)
-            sent.capture.images[0].tilt, sent.capture.images[0].slant = inputs.tilt(tilt), inputs.slant(slant)
             return self._add(sent, setup, Target.of(label, key, class_id, self.settings), tags, metadata, [])
 
     def add_set(
@@ -199,11 +197,14 @@ class Catalogue:
         with self.capacity.admit(min(stored.memory(), self.settings.memory_mb << 20)):
             return adding.derive(stored, list(self.methods.values()), self.capacity, new_lights)
 
-    def outdated(self, everything: bool = False) -> list[int]:
+    def sample_ids(self) -> list[int]:
+        """Of every sample, oldest first."""
+        with self.database.read() as connection:
+            return records.sample_ids(connection)
+
+    def outdated(self) -> list[int]:
         """The samples that `reindex` should be called for, after an upgrade changed a method."""
         with self.database.read() as connection:
-            if everything:
-                return records.sample_ids(connection)
             return sorted({n for method in self.methods.values() for n in vectors.outdated(connection, method)})
 
     def reindex(self, sample_id: int) -> None:
@@ -385,21 +386,15 @@ class Catalogue:
 
     def vectors(self, method: str = DEFAULT) -> tuple[Array, Array]:
         """Every searched sample's photograph as `embed` gives it: sample ids, (rows,), and vectors, (rows, size)."""
-        chosen, ids, found = self._method(method), [], []
         with self.database.read() as connection:
-            for rows in vectors.stream(connection, chosen):
-                for sample_id, data, _ in rows:
-                    found += [own := vectors.unpack(data[: 2 * chosen.size * chosen.vectors_per_view], chosen)]
-                    ids += [sample_id] * len(own)
-        joined, order = np.concatenate([np.empty((0, chosen.size), np.float32), *found]), np.argsort(ids, kind="stable")
-        return np.array(ids, np.int64)[order], unit(joined)[order]
+            return vectors.of_photographs(connection, self._method(method))
 
     def groups(self, strictness: float = 0.5, duplicates: bool = False) -> list[results.Group]:
         """Classes that seem to show one material, largest group first. Nothing is changed: see `merge`."""
         if not 0 <= strictness <= 1:
             raise InvalidInputError("`strictness` must be from 0 to 1.")
         links: list[grouping.Links] = []
-        for sample_id in self.outdated(everything=True):
+        for sample_id in self.sample_ids():
             # One at a time, so that others get their turn.
             with self.capacity.admit(0), self._searcher(self.invariant, True, replica=False) as searcher:
                 links += filter(None, [grouping.links_of(searcher, sample_id, duplicates)])
@@ -599,9 +594,7 @@ class Catalogue:
     ) -> Rig:
         """Make a rig, or replace the one of this name. `cards` are pictures of a blank card, one for each lamp."""
         if lights is not None:
-            if len(tilts) or len(slants):
-                raise InvalidInputError("Give either a lights file or tilts and slants, not both.")
-            tilts, slants = zip(*(light for _, light in lightfile.read(Upload.of(lights))), strict=True)
+            tilts, slants = zip(*(light for _, light in light_file(lights, tilts, slants)), strict=True)
         name, uploads = inputs.label(name, self.settings, "rig's name"), [Upload.of(card) for card in cards]
         digests = [upload.digest() for upload in uploads if header_of(upload, self.settings)]
         rig = rigs.checked(name, rigs.lights_of(tilts, slants, len(tilts)), encoding, mm_per_pixel, digests)

@@ -16,7 +16,7 @@ from anylight.imaging.signature import LIGHTNESS
 from anylight.matching import axis, parts
 from anylight.matching.calibration import MATCH, POSSIBLE, calibration_of
 from anylight.matching.colour import ALIKE, ANOTHER_COLOUR
-from anylight.matching.ranking import Candidates, rank
+from anylight.matching.ranking import rank
 from anylight.methods.invariant import Invariant
 from anylight.methods.metadata import spec_of
 from anylight.methods.query import view_of
@@ -73,8 +73,8 @@ def explain(
     pair = rankings[parts.nearest(query.parts, rankings)[0]]
 
     everything = searcher.ranked(pair.regions, 2)
-    rivals = [everything.candidates.where(everything.candidates.classes != own.classes[0])] if everything else []
-    joined = Candidates(*map(np.concatenate, zip(own, *rivals, strict=True)))
+    nearby = everything.candidates if everything else own
+    joined = own.joined(nearby.where(nearby.classes != own.classes[0]))
     is_whole = pair.regions is query.parts[0].regions
     log_odds = patch_odds([searcher.overlaps(query, everything)]) if everything and is_whole else None
     among = rank(pair.regions, joined, calibration, searcher.colour, log_odds)

@@ -4,19 +4,19 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
+import scipy
 
 from anylight.arrays import Array
 from anylight.catalogue.searching import Searcher
-from anylight.imaging.signature import LIGHTNESS
 from anylight.matching.clusters import clusters
 from anylight.matching.colour import ANOTHER_COLOUR, colour_difference
 from anylight.store import records, vectors
 
 NEIGHBOURS = 12  # classes that each sample is linked to, at least
 COPY = 0.05  # the distance under which two pictures are one, perhaps resized or saved again
-# At strictness 0, 0.5 and 1: the longest mean link in a group, the greed, and the most that its colours may differ.
-LEVELS = (-0.35, -0.5, -0.9), (2, 1, 1), (ANOTHER_COLOUR, 4, 2.5)
-LIGHTNESS_LIMIT = 1.2  # as a logarithm: more than exposure usually explains
+# At strictness 0, 0.5 and 1: the longest mean link in a group, the gap from which a group is preferred to its tighter
+# parts, and the widest difference of colour: from one member to the next, and between any two.
+LEVELS = (-0.35, -0.5, -0.9), (0, 0.2, 1), (ANOTHER_COLOUR, 3.5, 2.5), (ANOTHER_COLOUR, ANOTHER_COLOUR, 2.5)
 
 
 class Links(NamedTuple):
@@ -55,13 +55,15 @@ def groups(links: Sequence[Links], rows: Mapping[int, records.Row], strictness: 
     ]
     if not found:
         return []
-    ceiling, greed, limit = (float(np.interp(strictness, (0, 0.5, 1), each)) for each in LEVELS)
+    ceiling, clear, step, widest = (float(np.interp(strictness, (0, 0.5, 1), each)) for each in LEVELS)
 
     def allowed(members: Array) -> bool:
-        own, keys = signatures[members], sum(bool(rows[ids[n]].key) for n in members)
-        apart = any((colour_difference(each, own) > limit).any() for each in own)
-        return keys < 2 and not apart and not np.ptp(own[:, LIGHTNESS]) > LIGHTNESS_LIMIT
+        """Light moves a material's colour by degrees, whereas two dyes leave a gap between them."""
+        if sum(bool(rows[ids[n]].key) for n in members) > 1:
+            return False
+        apart = np.nan_to_num([colour_difference(signatures[n], signatures[members]) for n in members])
+        return bool(apart.max() <= widest and scipy.sparse.csgraph.connected_components(apart <= step)[0] == 1)
 
     table = np.array(found)
-    gathered = clusters(table[:, :2].astype(int), table[:, 2], ceiling, greed, allowed)
+    gathered = clusters(table[:, :2].astype(int), table[:, 2], ceiling, clear, allowed)
     return sorted(([ids[n] for n in group] for group in gathered), key=lambda group: (-len(group), group))

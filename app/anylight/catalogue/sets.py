@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from typing import get_args
 
 from anylight.catalogue import inputs
 from anylight.catalogue.capture import Files, Reading, header_of
@@ -65,11 +64,17 @@ def _in_order(uploads: Sequence[Upload], count: int, settings: Settings) -> dict
     return next((extra for extra in (odd, named | odd) if len(uploads) - len(extra) == count), {})
 
 
+def light_file(file: Source, tilts: Sequence[float], slants: Sequence[float]) -> list[tuple[str, Light]]:
+    """Its names and lights. It is refused if angles were given too."""
+    if len(tilts) or len(slants):
+        raise InvalidInputError("Give either a lights file or tilts and slants, not both.")
+    return lightfile.read(Upload.of(file))
+
+
 def _from_file(
-    uploads: Sequence[Upload], file: Upload, settings: Settings
+    uploads: Sequence[Upload], rows: Sequence[tuple[str, Light]], settings: Settings
 ) -> tuple[dict[int, Light], dict[int, str], list[str]]:
     """The lights by the pictures' positions, why other pictures are left out, and any warnings."""
-    rows = lightfile.read(file)
     if paired := lightfile.by_name([upload.filename for upload in uploads], rows):
         lights, warnings = {n: light for n, light in enumerate(paired[0]) if light}, paired[1]
         left_out = {n: "the light file does not name it" for n in range(len(uploads)) if n not in lights}
@@ -138,15 +143,11 @@ def set_files(
     """
     if not 3 <= len(images) <= settings.max_set_images:
         raise InvalidInputError(f"A set takes from 3 to {settings.max_set_images} images, not {len(images)}.")
-    if encoding not in (None, *get_args(Encoding)):
-        raise InvalidInputError("The encoding must be srgb or linear.")
-    uploads = [Upload.of(image) for image in images]
+    uploads, encoding = [Upload.of(image) for image in images], inputs.encoding(encoding)
     if lights is None:
         kept, left_out, warnings = _from_angles(uploads, tilts, slants, settings)
-    elif len(tilts) or len(slants):
-        raise InvalidInputError("Give either a lights file or tilts and slants, not both.")
     else:
-        kept, left_out, warnings = _from_file(uploads, Upload.of(lights), settings)
+        kept, left_out, warnings = _from_file(uploads, light_file(lights, tilts, slants), settings)
     notes = [f"{uploads[n].filename} was left out: {reason}." for n, reason in sorted(left_out.items())]
     if len(kept) < max(3, len(left_out)):
         raise InvalidInputError(f"Only {len(kept)} of the {len(uploads)} images can be used. {notes[0]}")

@@ -2,14 +2,13 @@
 
 import json
 from argparse import Namespace
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import partial
-from itertools import count
+from dataclasses import replace
 from typing import Any
 
 from anylight.catalogue.catalogue import Catalogue
-from anylight.catalogue.results import Material, MaterialPage, Sample, SamplePage, Tag
+from anylight.catalogue.results import Material, Sample, Tag
 from anylight.cli.opening import existing
 from anylight.cli.options import angles, camera, chosen, class_id
 from anylight.cli.output import note, table
@@ -19,6 +18,7 @@ from anylight.settings import Settings
 from anylight.store.values import folded
 
 Record = Material | Sample | Tag
+ONE_PAGE = 2**30  # each further page would count and skip all that came before it
 WIDEST = 80  # characters of metadata in a table; --json has it all
 
 
@@ -44,13 +44,6 @@ def _show(items: Sequence[Record], as_json: bool = False) -> None:
         note("Nothing was found.")
 
 
-def _all(page: Callable[..., MaterialPage | SamplePage], size: int) -> Iterator[Record]:
-    for offset in count(0, size):
-        yield from (items := page(limit=size, offset=offset).items)
-        if len(items) < size:
-            return
-
-
 def _refuse(flags: dict[str, Any], why: str) -> None:
     """A flag that is ignored would make a wrong answer look right."""
     for name, value in flags.items():
@@ -62,14 +55,15 @@ def listing(options: Namespace, settings: Settings) -> None:
     filters = chosen(options, "text", "tags", "where")
     unused = {"classes": [], "samples": ["discontinued"], "tags": [*filters, "discontinued", "key"]}[options.kind]
     _refuse({name: getattr(options, name) or None for name in unused}, f"does not apply to a list of {options.kind}")
-    with Catalogue(settings=existing(settings)) as catalogue:
+    with Catalogue(settings=replace(existing(settings), max_page=ONE_PAGE)) as catalogue:
         if options.kind == "samples":
-            page = partial(catalogue.samples, class_id=class_id(options, catalogue), **filters)
-            return _show(list(_all(page, settings.max_page)), options.json)
+            page = catalogue.samples(class_id=class_id(options, catalogue), limit=ONE_PAGE, **filters)
+            return _show(page.items, options.json)
         _refuse({"class": options.class_id}, "goes with `anylight list samples`")
-        classes = partial(catalogue.materials, **filters, **chosen(options, "key", "discontinued"))
-        items = catalogue.tags() if options.kind == "tags" else list(_all(classes, settings.max_page))
-        return _show(items, options.json)
+        if options.kind == "tags":
+            return _show(catalogue.tags(), options.json)
+        classes = catalogue.materials(limit=ONE_PAGE, **filters, **chosen(options, "key", "discontinued"))
+        return _show(classes.items, options.json)
 
 
 def _field(text: str) -> tuple[str, Any]:

@@ -16,7 +16,7 @@ from anylight.store.transfer import copy_catalogue
 
 
 def bring_up_to_date(catalogue: Catalogue, everything: bool = False) -> int:
-    waiting = catalogue.outdated(everything)
+    waiting = catalogue.sample_ids() if everything else catalogue.outdated()
     return len(list(in_threads(catalogue.reindex, waiting, catalogue.settings.threads, "recomputing vectors")))
 
 

@@ -16,7 +16,7 @@ from anylight.store import vectors
 
 def nearest(catalogue: Catalogue, method: str, top_k: int = 3) -> Callable[[Upload], SearchResult]:
     """A search of all the views that the catalogue now holds, whose vectors have unit length."""
-    ids = catalogue.outdated(everything=True)
+    ids = catalogue.sample_ids()
     with catalogue.database.read() as connection:
         stored = vectors.read(connection, ids, catalogue.methods[method])
     labels = {sample_id: catalogue.sample(sample_id).label for sample_id in ids}

@@ -55,7 +55,7 @@ def select(materials: Sequence[tuple[Array, Array]]) -> dict[str, Array]:
 def select_on(catalogue: Catalogue) -> dict[str, Array]:
     """On a catalogue's own sets. The crops are relit too, so that no query of a suite is seen."""
     materials = []
-    for number in catalogue.outdated(everything=True):
+    for number in catalogue.sample_ids():
         if catalogue.sample(number).kind == "set":
             pictures = (catalogue.relight(number, *light, size=512) for light in QUERY_LIGHTS)
             materials.append((virtual_features(catalogue.surface(number, 512).in_pixels()), crop_features(pictures)))

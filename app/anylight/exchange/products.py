@@ -100,10 +100,8 @@ def _content(origin: str) -> str:
 def _files(shots: Shots, settings: Settings) -> tuple[Files, list[str]]:
     if shots.is_set:
         return set_files(shots.uploads, shots.tilts, shots.slants, None, None, shots.crop, settings)
-    files = Files.of("exemplar", shots.uploads, shots.crop, settings)
-    image, tilt, slant = files.capture.images[0], next(iter(shots.tilts), None), next(iter(shots.slants), None)
-    image.tilt, image.slant = inputs.tilt(tilt), inputs.slant(slant)
-    return files, []
+    light = next(iter(shots.tilts), None), next(iter(shots.slants), None)
+    return Files.of_exemplar(shots.uploads[0], *light, shots.crop, settings), []
 
 
 def _pictures(

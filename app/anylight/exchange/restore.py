@@ -77,9 +77,8 @@ def _files(rows: Sequence[Row], settings: Settings) -> Files:
     if shots.is_set:
         files, _ = set_files(uploads, shots.tilts, shots.slants, None, encoding, shots.crop, settings, cards)
     else:
-        files = Files.of("exemplar", uploads[:1], shots.crop, settings, encoding=inputs.encoding(encoding))
-        image = files.capture.images[0]
-        image.tilt, image.slant = inputs.tilt(first.number("tilt")), inputs.slant(first.number("slant"))
+        light = first.number("tilt"), first.number("slant")
+        files = Files.of_exemplar(uploads[0], *light, shots.crop, settings, encoding=inputs.encoding(encoding))
     capture = files.capture
     capture.lights_assumed, capture.cards = _yes(first, "lights_assumed"), [card.digest() for card in files.cards]
     capture.rig = inputs.label(first.cells["rig"], settings, "rig's name") if "rig" in first.cells else None

@@ -25,32 +25,31 @@ def _components(pairs: Array, lengths: Array, longest: float) -> Iterator[Array]
 
 
 def _steadiest(
-    distances: Array, ceiling: float, greed: float, allowed: Callable[[Array], bool], numbers: Array
+    distances: Array, ceiling: float, clear: float, allowed: Callable[[Array], bool], numbers: Array
 ) -> list[list[int]]:
     """Of all the clusters in a tree, those that last longest before they take in more, counted by their members."""
-    tree, count = (
-        scipy.cluster.hierarchy.linkage(scipy.spatial.distance.squareform(distances + 20, checks=False), "average"),
-        len(distances),
-    )
+    condensed, count = scipy.spatial.distance.squareform(distances + 20, checks=False), len(distances)
+    tree = scipy.cluster.hierarchy.linkage(condensed, "average")
     ends = np.full(2 * count - 1, LONGEST_LINK)
     ends[tree[:, :2].astype(int)] = np.minimum(tree[:, 2:3] - 20, LONGEST_LINK)
     members = [[n] for n in numbers.tolist()]
     best: list[tuple[float, list[list[int]]]] = [(0, [])] * count
     for (a, b), height, end in zip(tree[:, :2].astype(int), tree[:, 2] - 20, ends[count:], strict=True):
         members.append(joined := members[a] + members[b])
-        apart, worth = (best[a][0] + best[b][0], best[a][1] + best[b][1]), (end - height) * len(joined) ** greed
-        whole = height < ceiling and end - height >= GAP and worth > apart[0] and allowed(np.array(joined))
+        apart, gap = (best[a][0] + best[b][0], best[a][1] + best[b][1]), end - height
+        worth = gap * len(joined) ** (2 if gap >= clear else 1)
+        whole = height < ceiling and gap >= GAP and worth > apart[0] and allowed(np.array(joined))
         best.append((worth, [joined]) if whole else apart)
     return best[-1][1]
 
 
 def clusters(
-    pairs: Array, lengths: Array, ceiling: float, greed: float, allowed: Callable[[Array], bool]
+    pairs: Array, lengths: Array, ceiling: float, clear: float, allowed: Callable[[Array], bool]
 ) -> list[list[int]]:
     """Groups of two or more classes, whose mean link is under `ceiling` and that are `allowed`.
 
     `pairs`, (links, 2), lead from each class to its nearest others, by numbers from 0. `lengths` are their log
-    distances, measured from that of unrelated materials. A `greed` over 1 prefers a group to its tighter parts.
+    distances, measured from that of unrelated materials. A group with a gap of `clear` outranks its tighter parts.
     """
     size, groups = (int(pairs.max(initial=0)) + 1,) * 2, list[list[int]]()
     # Of the links from one class to another, as from several of its samples, the shortest counts.
@@ -61,5 +60,5 @@ def clusters(
         # A class that is not among another's nearest is at least as far as the last of them.
         listed, farthest = own[:, members].toarray(), own.max(axis=1).toarray().reshape(-1, 1)
         filled = np.where(listed > 0, listed, np.where(listed.T > 0, listed.T, np.maximum(farthest, farthest.T))) - 20
-        groups += map(sorted, _steadiest((filled + filled.T) / 2, ceiling, greed, allowed, members))
+        groups += map(sorted, _steadiest((filled + filled.T) / 2, ceiling, clear, allowed, members))
     return groups

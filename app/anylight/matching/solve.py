@@ -119,5 +119,5 @@ def solve_light(query: Array, photos: Array, lights: Sequence[Light], encoding_s
     slant = trust * np.arctan(length) + (1 - trust) * np.median([np.arctan(length), *guesses])
 
     explained = max(0.0, matt.explained, mixes[0].explained)
-    sureness = explained / (explained + 0.05 * (1 - explained)) * min(1, length / 0.3) * np.hypot(x, y) ** 4
-    return Estimate(float(np.degrees(np.arctan2(y, x)) % 360), float(sureness**0.7), 360, float(np.degrees(slant)))
+    confidence = explained / (explained + 0.05 * (1 - explained)) * min(1, length / 0.3) * np.hypot(x, y) ** 4
+    return Estimate(float(np.degrees(np.arctan2(y, x)) % 360), float(confidence**0.7), 360, float(np.degrees(slant)))

@@ -28,7 +28,8 @@ from anylight.store.tables import changes
 from anylight.store.tables import vectors as vector_table
 
 EXACT_UP_TO = 30_000  # vectors
-EXACT_BYTES = 300 << 20  # the most that is searched exactly while a missing index is built
+EXACT_MEANWHILE = 1_000_000  # and the most that are searched exactly while a missing index is built
+SHORT = 16  # numbers in the vectors of the papers' methods
 PROBES = 32
 RARE, FEW = 0.05, 150_000  # the share of samples, and their vectors, up to which a filter gets an index of its own
 SUBSET_BYTES = 256 << 20
@@ -49,13 +50,22 @@ def _latest(connection: sa.Connection) -> Mark:
 
 
 def _exact(method: Method) -> Any:
-    """An index that holds vectors as the table does."""
-    return faiss.IndexIDMap(faiss.IndexScalarQuantizer(method.size, faiss.ScalarQuantizer.QT_fp16))
+    """An index that compares a query with every vector. The papers' short vectors need more than a byte a number."""
+    kinds = faiss.ScalarQuantizer
+    kind = kinds.QT_fp16 if method.size <= SHORT else kinds.QT_8bit_direct_signed
+    return faiss.IndexIDMap(faiss.IndexScalarQuantizer(method.size, kind))
+
+
+def _scaled(index: Any, values: Array) -> tuple[Array, int]:
+    """Vectors as an index takes them, and the factor by which they were lengthened."""
+    if isinstance(index, faiss.IndexIDMap) and index.d > SHORT:
+        return np.rint(values * 127).clip(-127, 127), 127
+    return values, 1
 
 
 def _inverted(method: Method, lists: int) -> Any:
     """Untrained inverted lists. The papers' short vectors are kept whole."""
-    if method.size <= 16:
+    if method.size <= SHORT:
         index = faiss.index_factory(method.size, f"IVF{lists},Flat")
     else:
         # A bit for each number is enough for a short list, once the variance is dealt out evenly among the codes.
@@ -75,7 +85,7 @@ class _Subset(NamedTuple):
 
     @property
     def bytes(self) -> int:
-        return int(self.index.ntotal * self.index.d * 2) if self.bitmap is None else self.bitmap.nbytes
+        return int(self.index.ntotal * self.index.sa_code_size()) if self.bitmap is None else self.bitmap.nbytes
 
 
 class _MethodIndex:
@@ -96,22 +106,21 @@ class _MethodIndex:
 
         if found := snapshots.load(self.folder, method, happened):
             self.index, self.colours, self.mark = found
-        elif (count := vectors.count(connection, method)) * method.size * 2 <= EXACT_BYTES:
+        elif (count := vectors.count(connection, method)) <= EXACT_MEANWHILE:
             self.index, self.mark = self._fill(connection, _exact(method))
         else:
             self.index, self.mark = self._build(connection, count)
         self.saved, self.end = self.mark, math.inf  # `end` is above every id in the index
 
     def _batches(self, connection: sa.Connection, *where: sa.ColumnElement[bool]) -> Iterator[tuple[Array, Array]]:
-        """Vectors in float16, and their ids. Their samples' colours are kept on the way."""
+        """Vectors and their ids. Their samples' colours are kept on the way."""
         for rows in vectors.stream(connection, self.method, *where):
             sample_ids, data, metadata = zip(*rows, strict=True)
             if self.method.colour_size:
                 self._keep_colours(np.array(sample_ids), np.frombuffer(b"".join(metadata), VIEW_METADATA)["colour"])
             counts = np.array([len(each) for each in data]) // (2 * self.method.size)
             firsts = np.array(sample_ids) * self.stride - (np.cumsum(counts) - counts)
-            batch = np.frombuffer(b"".join(data), "<f2").reshape(-1, self.method.size)
-            yield batch, np.repeat(firsts, counts) + np.arange(counts.sum())
+            yield vectors.unpack(b"".join(data), self.method), np.repeat(firsts, counts) + np.arange(counts.sum())
 
     def _keep_colours(self, sample_ids: Array, colours: Array) -> None:
         with self.caching:
@@ -124,10 +133,7 @@ class _MethodIndex:
         for batch, ids in self._batches(connection, *where):
             if self.stopping.is_set():
                 break
-            if isinstance(index, faiss.IndexIDMap):
-                index.add_sa_codes(batch.view(np.uint8), ids)
-            else:
-                index.add_with_ids(batch.astype(np.float32), ids)
+            index.add_with_ids(_scaled(index, batch)[0], ids)
         return index, mark
 
     def _build(self, connection: sa.Connection, count: int) -> tuple[Any, Mark]:
@@ -136,7 +142,7 @@ class _MethodIndex:
         index = _inverted(self.method, lists)
         drawn = [batch[rng.random(len(batch)) < 40 * lists / count] for batch, _ in self._batches(connection)]
         rows = max(sum(map(len, drawn)), index.d)  # PCA needs as many rows as columns, if only by repeats
-        index.train(np.resize(np.concatenate(drawn), (rows, index.d)).astype(np.float32))
+        index.train(np.resize(np.concatenate(drawn), (rows, index.d)))
         index, mark = self._fill(connection, index)
         if not self.stopping.is_set():
             snapshots.save(self.folder, self.method, Snapshot(index, self.colours, mark))
@@ -219,13 +225,15 @@ class _MethodIndex:
             subset = self._subset(connection, wanted) if wanted else _Subset(1)
             index, lists = (subset.index, 0) if subset.index else (self.index, self._lists())
             # The rarer the samples that pass, the farther the nearest of them lie.
-            probes = (PROBES + count / 32) / max(subset.share, 1e-6) ** 0.5
+            probes = max(PROBES, count / 64) * max(1, 0.6 / (subset.share + 1e-9) ** 0.5)
             options = faiss.SearchParametersIVF(nprobe=int(min(probes, lists))) if lists else faiss.SearchParameters()
             options.sel = selector = None if subset.bitmap is None else faiss.IDSelectorBitmap(subset.bitmap)
+            queries, factor = _scaled(index, queries)
             distances, ids = index.search(queries, count, params=options)
             del selector  # held until now, as `options` does not keep it alive
         found = ids >= 0
-        nearest = Nearest.of(ids[found] // self.stride, distances[found], probes >= lists and not found.all())
+        complete = probes >= lists and not found.all()
+        nearest = Nearest.of(ids[found] // self.stride, distances[found] / factor**2, complete)
         return nearest._replace(colours=self.colours[nearest.samples]) if self.method.colour_size else nearest
 
 

@@ -11,36 +11,33 @@ from anylight.arrays import Array
 from anylight.matching.calibration import RUNNERS_UP, calibration_of
 from anylight.matching.ranking import Candidates, Ranking, colour_costs
 from anylight.methods.contract import Method, QueryRegion
+from anylight.methods.invariant import colour_vectors
 from anylight.store import vectors
 from anylight.store.filters import EVERYTHING, Filter
 from anylight.store.index import Index
 from anylight.timing import stage
 
-FIRST = 16  # samples that are ranked; three times as many under a filter
-DEEPEST = 384  # past this, only a want of classes lengthens the list
-MOST_OF_A_CLASS = 32  # samples, in a long list
-FEW_HITS, MANY_HITS = 384, 1536  # vectors that are asked of the index: a sample's views lie close together
+# Samples that are read and ranked.
+FIRST = 16  # three times as many under a filter
+NEAREST = 6  # whatever their colour, which a close view need not share with its photograph
+LONGEST = 384  # past this, only a want of classes lengthens the list
+MOST_OF_A_CLASS = 32  # in a list that wants classes
+# Vectors that are asked of the index. A sample's views lie close together, so there are several for each sample.
+FEW_HITS, MANY_HITS, MOST_HITS = 384, 1536, 24_576
 COLOUR_WEIGHT = 0.5  # in the index; more would drop a glossy or wrongly balanced match from the list
-NEAREST = 6  # samples that are ranked whatever their colour, which a close view need not share with its photograph
-# Log distances: the least that colour is taken to add where it is not known, and how far off an estimate may be.
-COLOUR_COST, SLACK = 0.3, 0.05
-
-
-def _thinned(connection: sa.Connection, sample_ids: list[int]) -> list[int]:
-    """Only the first few of each class."""
-    classes, kept, seen = vectors.classes_of(connection, sample_ids, EVERYTHING), [], Counter[int | None]()
-    for sample_id in sample_ids:
-        seen[classes.get(sample_id)] += 1
-        kept += [sample_id] * (seen[classes.get(sample_id)] <= MOST_OF_A_CLASS)
-    return kept
+# Log distances.
+COLOUR_COST = 0.3  # the least that colour is taken to add where it is not known
+SLACK = 0.05  # how far off an estimate may be
+RELATED = 0.5  # how much nearer than unrelated materials the best must be for `MOST_HITS` to be worth their time
 
 
 class _Hits(NamedTuple):
     """Samples in the order of their estimated log distances."""
 
     samples: list[int]
-    least: Array  # (samples + 1,): the least log distance to expect of each one and those after it
-    beyond: float  # and of any sample that is not among them
+    least: Array  # (samples,): the least log distance to expect of each
+    beyond: float  # and of any other sample; infinite if there is none
+    by_colour: bool  # the estimates know each sample's colour
 
 
 def _hits(
@@ -52,23 +49,51 @@ def _hits(
     wanted: Filter,
     colour: bool,
 ) -> _Hits:
-    """The index knows colour only roughly, so its order is corrected where it keeps the samples' signatures."""
+    """The vectors hold colour only roughly, so their order is corrected where the index keeps the signatures too."""
     queries, calibration = np.concatenate([r.description.vectors for r in regions]), calibration_of(method.name)
-    coloured, share = colour and not np.isnan(regions[0].description.colour[0]), 0.0
-    if method.colour_size:
-        weight = COLOUR_WEIGHT * coloured  # with zeros for its colour, a query is equally far from every colour
-        share = (1 - weight) ** 2 * (queries[0, -method.colour_size :] ** 2).sum()
-        queries[:, -method.colour_size :] *= weight
+    coloured = bool(colour and method.colour_size and not np.isnan(regions[0].description.colour[0]))
+    own, weight = queries[:, method.size - method.colour_size :], COLOUR_WEIGHT * coloured
+    least_part = (1 - weight) ** 2 * (own[0] @ own[0])  # of a squared distance, for the very same colour
+    own *= weight  # with zeros for its colour, a query is equally far from every colour
     with stage("index"):
         nearest = index.nearest(connection, method, queries, count, wanted)
-    texture = np.log(np.maximum(nearest.distances - share, 0) + calibration.floor)
-    estimates = rough = texture + COLOUR_COST * coloured
-    if coloured and nearest.colours is not None:
-        estimates = texture + colour_costs(regions[0], nearest.colours, calibration)
-    beyond = np.inf if nearest.complete else rough.max(initial=-np.inf)
+
+    def by_texture(colour_part: Array) -> Array:
+        return np.asarray(np.log(np.maximum(nearest.distances - colour_part, 0) + calibration.floor))
+
+    rough, cost = by_texture(least_part), COLOUR_COST * coloured
+    estimates, colours = rough + cost, nearest.colours if coloured else None
+    if colours is not None:
+        costs = colour_costs(regions[0], colours, calibration)
+        estimates = by_texture(((colour_vectors(colours) - own[0]) ** 2).sum(axis=1)) + costs
+        cost = costs.min(initial=cost)  # the more samples there are, the nearer the nearest colour
     estimates[:NEAREST] = -np.inf
-    order = np.argsort(estimates, kind="stable")
-    return _Hits(np.array(nearest.samples)[order].tolist(), np.append(estimates[order] - SLACK, np.inf), beyond)
+    order, beyond = np.argsort(estimates, kind="stable"), rough.max(initial=-np.inf) + cost
+    samples = np.array(nearest.samples)[order].tolist()
+    return _Hits(samples, estimates[order] - SLACK, np.inf if nearest.complete else beyond, colours is not None)
+
+
+def _thinned(connection: sa.Connection, sample_ids: list[int]) -> list[int]:
+    """Only the first few of each class."""
+    classes, kept, seen = vectors.classes_of(connection, sample_ids, EVERYTHING), [], Counter[int | None]()
+    for sample_id in sample_ids:
+        seen[classes.get(sample_id)] += 1
+        kept += [sample_id] * (seen[classes.get(sample_id)] <= MOST_OF_A_CLASS)
+    return kept
+
+
+def _widened(best: Ranking, hits: _Hits, depth: int, count: int, top_k: int, wanted: Filter) -> tuple[int, int] | None:
+    """How many vectors to ask for and how many samples to rank next: None if the ranking is safe.
+
+    The first class must be safe; under a filter, all that are shown. Among unrelated materials order tells nothing.
+    """
+    first, most = min(best.log_distances[0], best.unrelated), MANY_HITS
+    if hits.by_colour and first < best.unrelated - RELATED:
+        most = MOST_HITS // (4 if wanted else 1)
+    if hits.beyond < first and depth < most:
+        return min(4 * depth, most), count
+    doubtful = int(np.searchsorted(hits.least, best.log_distances[:top_k].max() if wanted else first))
+    return (depth, min(max(doubtful, 2 * count), LONGEST)) if doubtful > count else None
 
 
 def ranked(
@@ -90,7 +115,7 @@ def ranked(
     best: Ranking | None = None
     while True:
         if depth > asked:
-            hits = _hits(connection, index, method, regions, asked := depth, wanted, colour)
+            hits, asked = _hits(connection, index, method, regions, depth, wanted, colour), depth
         with stage("rank"):
             listed = (_thinned(connection, hits.samples) if crowded else hits.samples)[:count]
             if new := [n for n in listed if n not in read]:
@@ -101,21 +126,11 @@ def ranked(
         if hits.beyond == np.inf and len(hits.samples) <= count:
             return best
         classes = best.classes.tolist() if best else []
-        filled = len(classes) >= max(top_k, 0 if count >= DEEPEST else 1 + RUNNERS_UP)
-        if not filled and crowded:  # a few classes with many samples each
-            filled = not vectors.has_other_class(connection, wanted, classes)
-        if filled and (not best or count >= DEEPEST):
-            return best
-        if not (filled and best):
-            count, crowded = 4 * count, 4 * count > 3 * MOST_OF_A_CLASS
-            depth = max(depth, 6 * count)
-            continue
-        # The first class must be safe from the samples that were not read; under a filter, all that are shown.
-        # Among unrelated materials, though, the order tells nothing.
-        bar = best.log_distances[:top_k].max() if wanted else min(best.log_distances[0], best.unrelated)
-        if hits.beyond < bar and depth < MANY_HITS:
-            depth = min(4 * depth, MANY_HITS)
-        elif (doubtful := int(np.searchsorted(hits.least, bar))) > count:
-            count = min(max(doubtful, 2 * count), DEEPEST)
+        filled = len(classes) >= max(top_k, 0 if count >= LONGEST else 1 + RUNNERS_UP)
+        if not filled and (not crowded or vectors.has_other_class(connection, wanted, classes)):
+            count *= 4
+            depth, crowded = max(depth, 6 * count), count > 3 * MOST_OF_A_CLASS
+        elif best and count < LONGEST and (wider := _widened(best, hits, depth, count, top_k, wanted)):
+            depth, count = wider
         else:
             return best

@@ -1,6 +1,7 @@
 """Copy a catalogue from SQLite to PostgreSQL, with its ids and vectors."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -9,6 +10,13 @@ from anylight.methods.contract import Method
 from anylight.store.database import Database
 from anylight.store.index import Index
 from anylight.store.tables import cards, chunks, classes, facets, merges, rigs, samples, tags, vectors
+
+BATCH = 100  # samples
+
+
+def _copy(reading: sa.Connection, writing: sa.Connection, query: sa.Select[Any], table: sa.Table) -> None:
+    for rows in reading.execute(query).mappings().partitions(16 if table in (cards, chunks) else 1000):  # of 1 MB
+        writing.execute(table.insert(), [dict(row) for row in rows])
 
 
 def copy_catalogue(
@@ -24,8 +32,7 @@ def copy_catalogue(
             raise ConflictError("The PostgreSQL database holds samples already. Name an empty one.")
         reading.exec_driver_sql("BEGIN")
         for table in (classes, samples, tags, facets, merges, rigs, cards):
-            for rows in reading.execute(table.select()).mappings().partitions(16 if table is cards else 1000):
-                writing.execute(table.insert(), [dict(row) for row in rows])
+            _copy(reading, writing, table.select(), table)
         # HNSW graphs are built many times faster after the rows are in than row by row.
         graphs = writing.exec_driver_sql(
             "SELECT indexname, indexdef FROM pg_indexes WHERE tablename = 'neighbours' "
@@ -33,15 +40,16 @@ def copy_catalogue(
         ).all()
         for name, _ in graphs:
             writing.exec_driver_sql(f"DROP INDEX {name}")
-        ids = reading.scalars(sa.select(samples.c.id)).all()
-        for sample_id in progress(ids):
+        ids = reading.scalars(sa.select(samples.c.id).order_by(samples.c.id)).all()
+        for first in progress(range(0, len(ids), BATCH)):
             for table in (chunks, vectors):
-                for row in reading.execute(table.select().where(table.c.sample_id == sample_id)):
-                    writing.execute(table.insert(), row._asdict())
+                own = table.c.sample_id.in_(ids[first : first + BATCH])
+                _copy(reading, writing, table.select().where(own), table)
         index.vectors_changed(writing, ids, list(methods.values()))
-        writing.exec_driver_sql(
-            "SET LOCAL maintenance_work_mem = '1GB'; SET LOCAL max_parallel_maintenance_workers = 0"
-        )
+        if writing.scalar(sa.text("SELECT pg_size_bytes(current_setting('maintenance_work_mem'))")) < 1 << 30:
+            # Not in parallel: that needs as much shared memory, which containers lack.
+            writing.exec_driver_sql("SET LOCAL maintenance_work_mem = '1GB'")
+            writing.exec_driver_sql("SET LOCAL max_parallel_maintenance_workers = 0")
         for _, definition in graphs:
             writing.exec_driver_sql(definition)
         for name, last in reading.exec_driver_sql("SELECT name, seq FROM sqlite_sequence WHERE seq > 0"):

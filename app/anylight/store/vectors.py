@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import sqlalchemy as sa
 
-from anylight.arrays import Array
+from anylight.arrays import Array, unit
 from anylight.errors import UnavailableError
 from anylight.matching.ranking import Candidates
 from anylight.methods.contract import REVISION, Method
@@ -87,6 +87,14 @@ def stream(connection: sa.Connection, method: Method, *clauses: Any) -> Iterator
     first = sa.func.substr(vectors.c.notes, 1, VIEW_METADATA.itemsize, type_=sa.LargeBinary)
     query = sa.select(vectors.c.sample_id, vectors.c.vectors, first).where(*current, gone, *clauses)
     return connection.execute(query).partitions(2000)
+
+
+def of_photographs(connection: sa.Connection, method: Method) -> tuple[Array, Array]:
+    """The first view of every searched sample, oldest first: ids, (rows,), and unit vectors, (rows, size)."""
+    each = method.vectors_per_view
+    firsts = sorted((row[0], row[1][: 2 * method.size * each]) for rows in stream(connection, method) for row in rows)
+    ids = np.array([sample_id for sample_id, _ in firsts], np.int64)
+    return ids.repeat(each), unit(unpack(b"".join(data for _, data in firsts), method))
 
 
 def count(connection: sa.Connection, method: Method) -> int:

@@ -11,7 +11,7 @@ import { h } from "./view.js";
 import { why } from "./why.js";
 import { chance, reworded } from "./words.js";
 
-const [SAME_TEXTURE, ANOTHER_COLOUR] = [0.7, 15]; // as in the service's explanations
+const [SAME_TEXTURE, ANOTHER_COLOUR] = [0.75, 15]; // as in the service's explanations
 const MOST_DETAILS = 6;
 const IN_THE_HEADLINE = /left out by the filter|passes the filter\.$/;
 const inAnotherColour = (match) => match.texture_score >= SAME_TEXTURE && match.colour_difference > ANOTHER_COLOUR;
