@@ -26,6 +26,7 @@ from peer import WORK
 
 DESCRIBED = 1000
 WEIGHTS = (0.8, 0.45, 0.4)
+FILTERS = {"a tag on 1 in 100": {"tags": "hundredth"}, "`price<30`, 3 in 10": {"where": "price<30"}}
 
 
 def _tags(number):

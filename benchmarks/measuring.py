@@ -48,9 +48,15 @@ def search_times(service, pictures, **fields):
     return times(service, bodies("/v1/search", pictures, **fields))
 
 
-def throughput(service, pictures, clients=8):
+def in_turns(services, pictures, **fields):
+    """Seconds for each search on each service, (services, pictures). They take turns, as a machine's speed drifts."""
+    blocks = [pictures[first : first + 20] for first in range(0, len(pictures), 20)]
+    return np.hstack([[search_times(service, block, **fields) for service in services] for block in blocks])
+
+
+def throughput(service, pictures, clients=8, **fields):
     """Searches a second. The clients draw from one list, so all are busy to the end."""
-    requests = iter(bodies("/v1/search", pictures))
+    requests = iter(bodies("/v1/search", pictures, **fields))
     with ThreadPoolExecutor(clients) as pool:
         return len(pictures) / seconds(lambda: list(pool.map(lambda _: times(service, requests), range(clients))))
 

@@ -12,12 +12,12 @@ import stress
 from anylight import Catalogue, Settings
 from anylight.cli.main import main
 from anylight.settings import cores
-from measuring import line, search_times, seconds, throughput
+from measuring import in_turns, line, seconds, throughput
 from servers import Postgres, Service
 
 
-def tops(service, pictures, tag):
-    answers = (service.client.post("/v1/search", files={"image": data}, data={"tags": tag}) for data in pictures)
+def tops(service, pictures, **fields):
+    answers = (service.client.post("/v1/search", files={"image": data}, data=fields) for data in pictures)
     return np.array([answer.json()["matches"][0]["class_id"] for answer in answers])
 
 
@@ -37,7 +37,7 @@ def bytes_per_sample(postgres, folder):
 
 
 if __name__ == "__main__":
-    folder, pictures = large.catalogue_of(int(sys.argv[1]) if sys.argv[1:] else 100_000), large.queries(100)
+    folder, pictures = large.catalogue_of(int(sys.argv[1]) if sys.argv[1:] else 100_000), large.queries(200)
     with Postgres(memory="3GB") as postgres:
         bytes_per_sample(postgres, large.catalogue_of(large.DESCRIBED))
         url = postgres.new_database()
@@ -47,15 +47,15 @@ if __name__ == "__main__":
             Service("--database-url", url) as one,
             Service("--database-url", url) as other,
         ):
-            line("tag", "same top class, %", "embedded, ms", "PostgreSQL, ms", "ratio")
-            for tag in ("", "half", "hundredth"):
-                same = 100 * (tops(embedded, pictures, tag) == tops(one, pictures, tag)).mean()
-                here, there = (search_times(service, pictures, tags=tag).mean() * 1e3 for service in (embedded, one))
-                line(tag or "none", same, here, there, there / here)
+            line("filter", "same top class, %", "embedded, ms", "PostgreSQL, ms", "ratio")
+            for name, fields in ({"none": {}} | large.FILTERS).items():
+                same = 100 * (tops(embedded, pictures, **fields) == tops(one, pictures, **fields)).mean()
+                here, there = in_turns([embedded, one], pictures, **fields).mean(axis=1) * 1e3
+                line(name, same, here, there, there / here)
             print(f"Searches a second a core, the database's share included: {throughput(one, pictures) / cores():.0f}")
             acknowledged = {}
             added = stress.add(one.client, acknowledged).json()["class_id"]
-            assert tops(other, [stress.picture(0)], "")[0] == added
+            assert tops(other, [stress.picture(0)])[0] == added
             stress.ingest_until_killed(one, acknowledged, 5)
             for number, content in acknowledged.items():
                 assert other.client.get(f"/v1/samples/{number}/images/0").content == stress.picture(content)

@@ -4,7 +4,8 @@ import itertools
 import shutil
 import subprocess
 import sys
-from contextlib import contextmanager
+from collections import defaultdict
+from contextlib import ExitStack, contextmanager
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -25,15 +26,12 @@ from anylight.settings import cores
 from anylight.surface.camera import studio
 from anylight.surface.generate import generate
 from anylight.surface.lights import Light
-from measuring import arguments, bodies, line, median, search_times, throughput, times
+from measuring import arguments, bodies, in_turns, line, median, search_times, throughput, times
 from peer import ENGINES
 from servers import Service
 
 SIZES = {"200 px": (200, 200), "1 MP": (1155, 866), "12 MP": (4000, 3000)}
-FILTERS = {
-    "a tag on 1 in 100": {"tags": "hundredth"},
-    "`price<30`, 3 in 10": {"where": "price<30"},
-}
+ROUNDS = 6
 serial = itertools.count()
 
 
@@ -63,58 +61,65 @@ def command(*words):
     subprocess.run([sys.executable, "-m", "anylight", *map(str, words)], check=True, capture_output=True)
 
 
-def _peer(pictures):
-    """For each engine: its latencies and its searches a second, each at its best number of threads."""
-    found = {}
+def _peer(engine, threads):
+    return Service(command=[sys.executable, Path(__file__).with_name("peer.py"), engine, "{port}", threads])
+
+
+def _trials(pictures):
+    """For each of the peer's engines and numbers of threads: its mean latency, and its searches a second."""
     for engine, threads in itertools.product(ENGINES, (cores(), 1)):
-        script = Path(__file__).with_name("peer.py")
-        with Service(command=[sys.executable, script, engine, "{port}", threads]) as service:
-            latencies = search_times(service, pictures[: 63 if threads > 1 else 10])[3:]
-            rate, (best, best_rate) = throughput(service, pictures[:48]), found.get(engine, (latencies, 0))
-        found[engine] = min(best, latencies, key=np.mean), max(rate, best_rate)
-    return found
+        with _peer(engine, threads) as service:
+            latency = search_times(service, pictures[:23])[3:].mean()
+            yield (engine, threads), (latency, throughput(service, pictures[:32]))
+
+
+def _rounds(ours, quickest, busiest, exemplars, queries):
+    """Seconds for each kind of request. Ours and the peer's take turns, as a machine's speed drifts."""
+    taken, pairs = defaultdict(list), [{"image_a": a, "image_b": b} for a, b in zip(exemplars, queries, strict=True)]
+    times(ours, bodies("/v1/exemplars", exemplars[::2]))
+    for n in range(ROUNDS):
+        for service in (quickest, busiest, ours):
+            throughput(service, queries[:8])  # to warm every worker
+        taken["peer"] += list(search_times(quickest, queries[n::ROUNDS]))
+        taken["search, known"] += list(search_times(ours, queries[::2]))
+        taken["search, unknown"] += list(search_times(ours, queries[1::2]))
+        taken["compare"] += list(times(ours, bodies("/v1/compare", pairs[n::ROUNDS])))
+        taken["search, 12 MP"] += list(search_times(ours, [picture(SIZES["12 MP"], RIG[1])] * 4))
+        added = {"add": exemplars[n::ROUNDS], "add, 12 MP": [picture(SIZES["12 MP"])] * 2}
+        for name, pictures in added.items():
+            taken[name] += list(times(ours, bodies("/v1/exemplars", map(fresh, pictures), label="extra")))
+        ours.client.delete(f"/v1/classes/{ours.client.get('/v1/classes').json()['items'][0]['id']}")
+        taken["peer, eight clients"].append(1 / throughput(busiest, queries[:32]))
+        taken["eight clients"].append(1 / throughput(ours, queries * 2))
+    return {name: np.array(each) for name, each in taken.items()}
+
+
+def _swatches(role):
+    """As 224 px JPEG files."""
+    shots = read_suite(options.data / "suites" / "swatches.csv").having(role)
+    return [suites.saved(ImageOps.fit(suites.opened(s), (224, 224)), kind="JPEG", quality=92).content for s in shots]
 
 
 def http():
-    """`swatches` at 224 px, with half the classes left out."""
-
-    def jpeg(shot):
-        return suites.saved(ImageOps.fit(suites.opened(shot), (224, 224)), kind="JPEG", quality=92).content
-
-    suite = read_suite(options.data / "suites" / "swatches.csv")
-    exemplars, queries = ([jpeg(shot) for shot in suite.having(role)] for role in ("exemplar", "query"))
-    peers = _peer(queries)
-    peer, peer_rate = min((peers[e][0] for e in ENGINES[:2]), key=np.mean), max(peers[e][1] for e in ENGINES[:2])
-    line(
-        "request",
-        "mean ms",
-        "median ms",
-        "99th percentile ms",
-        "mean, times the peer",
-        "99th percentile, times the peer",
-    )
-
-    def report(name, taken):
-        mean, middle, tail = taken.mean(), *np.percentile(taken, [50, 99])
-        line(
-            name, *(f"{t * 1e3:.1f}" for t in (mean, middle, tail)), peer.mean() / mean, np.percentile(peer, 99) / tail
-        )
-
-    for engine, (latencies, _) in peers.items():
-        report(f"peer, {engine}", latencies)
-    with TemporaryDirectory() as folder, Service("--data", folder) as service:
-        report("add", times(service, bodies("/v1/exemplars", exemplars[::2]))[2:])
-        search_times(service, queries[:20])
-        report("search, known", search_times(service, queries[::2] * 4))
-        report("search, unknown", search_times(service, queries[1::2] * 4))
-        rate = throughput(service, queries * 5)
-        pairs = [{"image_a": a, "image_b": b} for a, b in zip(exemplars, queries, strict=True)]
-        report("compare", times(service, bodies("/v1/compare", pairs)))
-        report(
-            "add, 12 MP",
-            times(service, bodies("/v1/exemplars", [fresh(picture(SIZES["12 MP"])) for _ in range(11)]))[1:],
-        )
-        report("search, 12 MP", search_times(service, [picture(SIZES["12 MP"], RIG[1])] * 21)[1:])
+    """`swatches`, with half the classes left out."""
+    exemplars, queries = _swatches("exemplar"), _swatches("query")
+    trials = dict(_trials(queries))
+    for (engine, threads), (latency, rate) in trials.items():
+        print(f"The peer on {engine}, {threads} threads: {latency * 1e3:.0f} ms; {rate:.1f} searches a second")
+    float32 = [each for each in trials if each[0] != "int8"]
+    with (
+        TemporaryDirectory() as folder,
+        Service("--data", folder) as ours,
+        _peer(*min(float32, key=lambda each: trials[each][0])) as quickest,
+        _peer(*max(float32, key=lambda each: trials[each][1])) as busiest,
+    ):
+        taken = _rounds(ours, quickest, busiest, exemplars, queries)
+    rate, peer_rate = (1 / taken.pop(name).mean() for name in ("eight clients", "peer, eight clients"))
+    line("request", "mean ms", "median ms", "99th percentile ms", "mean, times the peer", "99th percentile, likewise")
+    for name, each in taken.items():
+        mean, middle, tail = each.mean(), *np.percentile(each, [50, 99])
+        ratios = taken["peer"].mean() / mean, np.percentile(taken["peer"], 99) / tail
+        line(name, *(f"{t * 1e3:.1f}" for t in (mean, middle, tail)), *ratios)
     print(f"Eight clients: {rate:.0f} searches a second, the peer {peer_rate:.1f}: {rate / peer_rate:.1f} times")
     with TemporaryDirectory() as folder:
         (path := Path(folder) / "a.jpg").write_bytes(queries[0])
@@ -283,36 +288,43 @@ def first_answer(folder):
     service.kill()
 
 
-def _at_size(size, pictures):
-    """Mean milliseconds, and megabytes. What it adds it deletes."""
-    found = {"start to first answer": median(first_answer, [folder := large.catalogue_of(size)] * 2)}
-    with Service("--data", folder) as service:
-        search_times(service, pictures)  # until the pages that are read are in the system's cache
-        found["search"] = (plain := search_times(service, pictures)).mean()
-        found["search, 99th percentile"] = np.percentile(plain, 99)
-        for name, fields in FILTERS.items():
-            first = search_times(service, pictures, **fields)[0]
-            found[f"search, {name}"] = search_times(service, pictures, **fields).mean()
-            found[f"the first search, {name}"] = first
-        delete, get = service.client.delete, service.client.get
-        found["add"] = times(service, bodies("/v1/exemplars", pictures[:15])).mean()
-        added = [sample["id"] for sample in get("/v1/samples?limit=15").json()["items"]]
-        found["delete"] = median(lambda n: delete(f"/v1/samples/{n}").raise_for_status(), added)
-        found["the search after a delete"] = search_times(service, pictures[:1])[0]
-        found["a page of the list"] = median(get, ["/v1/samples?offset=900"] * 5)
-        return {f"{name}, ms": t * 1e3 for name, t in found.items()} | {"peak memory, MB": service.peak_mb()}
+def _changes(service, pictures):
+    """Seconds. What it adds it deletes."""
+    delete, get = service.client.delete, service.client.get
+    found = {"add": times(service, bodies("/v1/exemplars", pictures[:15])).mean()}
+    added = [sample["id"] for sample in get("/v1/samples?limit=15").json()["items"]]
+    found["the search after an add"] = search_times(service, pictures[:1])[0]
+    found["delete"] = median(lambda n: delete(f"/v1/samples/{n}").raise_for_status(), added)
+    found["the search after a delete"] = search_times(service, pictures[:1])[0]
+    for name, fields in large.FILTERS.items():
+        found[f"the first search after a change, {name}"] = search_times(service, pictures[:1], **fields)[0]
+    lists = {"a page of the list": "samples?offset=900", "the list, by text": "classes?text=77", "the tags": "tags"}
+    return found | {name: median(get, [f"/v1/{path}"] * 3) for name, path in lists.items()}
 
 
 def scale():
-    results = [_at_size(size, large.queries(60)) for size in (1000, 100_000, 1_000_000)]
-    line("measure", "1,000", "100,000", "1,000,000")
-    for name in results[0]:
-        line(name, *(f"{each[name]:,.1f}" for each in results))
+    """Milliseconds over HTTP with default settings. Searches are means, unless they are named as one."""
+    folders, pictures = [large.catalogue_of(size) for size in (1000, 100_000, 1_000_000)], large.queries(200)
+    rows = {"start to first answer": [median(first_answer, [folder] * 2) for folder in folders]}
+    with ExitStack() as stack:
+        services = [stack.enter_context(Service("--data", folder)) for folder in folders]
+        for name, fields in ({"no filter": {}} | large.FILTERS).items():
+            for service in services:  # every worker, with other pictures than those that are timed
+                throughput(service, large.queries(240)[200:], **fields)
+            taken = in_turns(services, pictures, **fields)
+            rows |= {f"search, {name}": taken.mean(axis=1), f"its 99th percentile, {name}": np.percentile(taken, 99, 1)}
+        rows["search for an unknown material"] = in_turns(services, _swatches("query")[:100]).mean(axis=1)
+        changes = [_changes(service, pictures) for service in services]
+        rows |= {name: [each[name] for each in changes] for name in changes[0]}
+        line("milliseconds", "1,000", "100,000", "1,000,000")
+        for name, values in rows.items():
+            line(name, *(f"{value * 1e3:,.{int(value < 0.1)}f}" for value in values))
+        line("peak memory of all workers, MB", *(f"{service.peak_mb():,}" for service in services))
 
 
 def recall():
     where = [[], ["price<30"], ["price<1"]]
-    exact, found = large.exact_tops(large.catalogue_of(1_000_000), large.queries(100), where)
+    exact, found = large.exact_tops(large.catalogue_of(1_000_000), large.queries(1000)[600:], where)
     print(f"The same top class as brute force, of {len(exact)}, for {where}: {100 * (exact == found).mean(axis=0)}")
     print(f"The nearest of 999 others, described and made up: {list(large.variety(1_000_000))}")
 

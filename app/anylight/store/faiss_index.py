@@ -24,6 +24,7 @@ from anylight.store.filters import Filter
 from anylight.store.index import Nearest
 from anylight.store.locks import SharedLock
 from anylight.store.snapshots import Mark, Snapshot
+from anylight.store.sqlite import INDEX_FOLDER
 from anylight.store.tables import changes
 from anylight.store.tables import vectors as vector_table
 
@@ -92,7 +93,7 @@ class _MethodIndex:
     """One method's vectors. A vector's id is its sample's id times `stride`, plus its row."""
 
     def __init__(self, database: Database, connection: sa.Connection, method: Method) -> None:
-        self.database, self.method, self.folder = database, method, database.path.parent / "index"
+        self.database, self.method, self.folder = database, method, database.path.with_name(INDEX_FOLDER)
         self.stride = method.most_vectors
         self.lock, self.stopping = SharedLock(), threading.Event()
         self.upkeep = ThreadPoolExecutor(1, "index upkeep")
@@ -239,6 +240,8 @@ class _MethodIndex:
 
 class FaissIndex:
     """Loads each method's index when it is first asked for."""
+
+    few = 384
 
     def __init__(self, database: Database) -> None:
         self._database, self._loading = database, threading.Lock()

@@ -27,6 +27,8 @@ class Nearest(NamedTuple):
 
 
 class Index(Protocol):
+    few: int  # how many vectors it gives for little more than the cost of one
+
     def nearest(self, connection: sa.Connection, method: Method, queries: Array, count: int, wanted: Filter) -> Nearest:
         """The samples that own the `count` nearest vectors to each query, among those that pass a filter."""
 

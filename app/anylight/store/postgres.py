@@ -39,14 +39,20 @@ def _configure(connection: Any, _: object) -> None:
     register_vector(connection)
     # Without iterative scans, filters and long lists get only what the first `ef_search` rows hold.
     connection.execute(
-        "SET hnsw.iterative_scan = relaxed_order; SET hnsw.ef_search = 100; "
+        "SET hnsw.iterative_scan = relaxed_order; SET hnsw.ef_search = 64; "
         "SET hnsw.scan_mem_multiplier = 4; SET jit = off"
     )
+
+
+def _choose_format(_: object, cursor: Any, statement: str, *__: object) -> None:
+    if statement.startswith("SELECT vectors."):  # as text, their bytes would travel in hexadecimal
+        cursor.format = 1
 
 
 def vector_engine(address: str, **pool: Any) -> sa.Engine:
     """Connections that are set up for pgvector when they are made, where no rollback can undo it."""
     sa.event.listen(made := engine(address, **pool), "connect", _configure)
+    sa.event.listen(made, "before_cursor_execute", _choose_format)
     return made
 
 

@@ -15,6 +15,7 @@ from anylight.store import migrate
 from anylight.store.locks import file_lock
 
 FILE = "catalogue.db"
+INDEX_FOLDER = "index"  # beside it
 PARTIAL = f"{FILE}.partial"  # a backup, until it is whole
 RESTORE = "Restore a backup into another folder, or delete this file to start an empty catalogue."
 
