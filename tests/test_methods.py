@@ -2,14 +2,21 @@
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy import ndimage
 from skimage.feature import graycomatrix, graycoprops
+from skimage.transform import rotate
 
-from anylight.imaging.colour import encode, to_grey, to_srgb
+from anylight import Catalogue, Settings
+from anylight.imaging.box import Box
+from anylight.imaging.colour import encode, to_grey, to_image, to_srgb
+from anylight.imaging.filters import centre, turned
+from anylight.imaging.picture import Picture
 from anylight.methods import cooccurrence, reciprocal, spectrum
 from anylight.surface.lights import Light, angle_between
 from anylight.surface.render import render
-from shots import matt, pixels
+from shots import matt, pixels, query
 
 
 @pytest.mark.parametrize("shape", [(96, 96), (81, 110), (64, 75)])
@@ -92,3 +99,25 @@ def test_the_polar_spectrum_turns_anticlockwise(direction):
 def test_white_noise_has_its_variance_in_every_ring():
     noise = np.random.default_rng(0).normal(0, 2, (280, 250)).astype(np.float32)
     np.testing.assert_allclose(spectrum.polar(spectrum.power(noise)).mean(axis=1), 4, rtol=0.3)
+
+
+@given(st.floats(0, 60), st.floats(0, 60), st.floats(0.2, 3))
+def test_a_grey_window_is_the_grey_of_the_colour_one(left, top, scale):
+    image, box = to_image(pixels("weave")), Box(left, top, 100, 90)
+    picture = Picture([image], 255, whole := Box(0, 0, *image.size), whole)
+    grey, colour = picture.window(box, scale, colour=False), picture.window(box, scale)
+    assert grey.shape == (*colour.shape[:2], 1)
+    assert np.abs(to_grey(grey) - to_grey(colour)).mean() < 0.5 / 255  # 8 bits round, and clip between the passes
+
+
+def test_a_view_is_turned_as_scikit_image_turns_it():
+    smooth = ndimage.gaussian_filter(pixels("cells")[:200, :200], (3, 3, 0))
+    np.testing.assert_allclose(turned(smooth, 22, 140), centre(rotate(smooth, 22, order=3), 140), atol=0.01)
+
+
+def test_an_answer_is_the_same_on_one_core_and_on_two(stocked):
+    with (
+        Catalogue(stocked.settings.data, Settings(threads=1)) as one,
+        Catalogue(stocked.settings.data, Settings(threads=2)) as two,
+    ):
+        assert one.search(query("weave")) == two.search(query("weave"))

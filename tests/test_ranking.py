@@ -1,11 +1,14 @@
 """Ranking as a pure function, and the short list against brute force."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from skimage.color import rgb2lab
 
+from anylight import Catalogue
 from anylight.imaging.box import WHOLE
 from anylight.imaging.signature import NO_COLOUR, signature
 from anylight.matching.calibration import MATCH, POSSIBLE, calibration_of
@@ -15,7 +18,7 @@ from anylight.methods.contract import Description, QueryRegion
 from anylight.methods.invariant import colour_vectors
 from anylight.methods.metadata import Entry
 from anylight.methods.views import Kind, ViewSpec
-from anylight.store import details, faiss_index, records, shortlist, vectors
+from anylight.store import details, faiss_index, faiss_kinds, records, shortlist, vectors
 from anylight.store.filters import Filter
 
 FIT = calibration_of("invariant")
@@ -108,6 +111,30 @@ def test_colour_difference_is_cielabs():
     assert np.isnan(colour_difference(colour_of(*a), NO_COLOUR[None])[0])
 
 
+def store(catalogue, entries):
+    """A class for each entry, with prices from 0 to 39 in turn. Gives the samples' ids."""
+    method, capture = catalogue.invariant, {"images": [{"filename": "a"}]}
+    with catalogue.database.write() as connection:
+        for n, each in enumerate(entries):
+            class_id = records.insert_class(connection, label=str(n), metadata={"price": n % 40})
+            records.insert_sample(
+                connection, class_id=class_id, kind="exemplar", digest="", capture=capture, metadata={}
+            )
+            vectors.write(connection, n + 1, method, each)
+        ids = details.refresh(connection, range(1, len(entries) + 1))
+        catalogue.index.vectors_changed(connection, ids, [method])
+    catalogue.index.optimise(method)
+    return ids
+
+
+def short_list(catalogue, query, where=()):
+    with catalogue.database.read() as connection:
+        ranking = partial(rank, query, calibration=FIT)
+        return shortlist.ranked(
+            connection, catalogue.index, catalogue.invariant, query, ranking, 3, Filter.of(where=where)
+        )
+
+
 @pytest.mark.parametrize("inverted_lists", [False, True])
 def test_the_short_list_agrees_with_brute_force(catalogue, monkeypatch, inverted_lists):
     if inverted_lists and not catalogue.database.embedded:
@@ -115,29 +142,42 @@ def test_the_short_list_agrees_with_brute_force(catalogue, monkeypatch, inverted
         monkeypatch.setattr("anylight.store.pgvector_index.EXACT_UP_TO", 5)
     monkeypatch.setattr(faiss_index, "EXACT_UP_TO", 100 if inverted_lists else 10**6)
     rng, method = np.random.default_rng(0), catalogue.invariant
-    textures, colours = (
-        np.repeat(materials(rng, 60), 4, axis=0),
-        [colour_of(*rng.uniform(0.2, 0.7, 3)) for _ in range(240)],
+    textures = np.repeat(materials(rng, 60), 4, axis=0)
+    colours = [colour_of(*rng.uniform(0.2, 0.7, 3)) for _ in range(240)]
+    ids = store(
+        catalogue, [entry([near(t, rng, 0.02) for _ in range(3)], c) for t, c in zip(textures, colours, strict=True)]
     )
-    with catalogue.database.write() as connection:
-        for n, (texture, colour) in enumerate(zip(textures, colours, strict=True)):
-            class_id = records.insert_class(connection, label=str(n), metadata={"price": n % 40})
-            capture = {"images": [{"filename": "a"}]}
-            records.insert_sample(
-                connection, class_id=class_id, kind="exemplar", digest="", capture=capture, metadata={}
-            )
-            vectors.write(connection, n + 1, method, entry([near(texture, rng, 0.02) for _ in range(3)], colour))
-        catalogue.index.vectors_changed(connection, ids := details.refresh(connection, range(1, 241)), [method])
-    catalogue.index.optimise(method)
     with catalogue.database.read() as connection:
         everything = vectors.read(connection, ids, method)
         for n in range(0, 240, 16):
             query = [region(near(textures[n], rng), colours[n])]
             for limit in (40, 20, 3, 1):
-                wanted = Filter.of(where=[f"price<{limit}"] * (limit < 40))
                 exact = rank(query, everything.where((everything.samples - 1) % 40 < limit), FIT)
-                found = shortlist.ranked(
-                    connection, catalogue.index, method, query, lambda c, q=query: rank(q, c, FIT), 3, wanted
-                )
-                sure = 3 if wanted else 1  # with no filter, far runners-up may come from the short list alone
+                found = short_list(catalogue, query, where := [f"price<{limit}"] * (limit < 40))
+                sure = 3 if where else 1  # with no filter, far runners-up may come from the short list alone
                 assert found.classes[:sure].tolist() == exact.classes[:sure].tolist()
+
+
+@pytest.mark.parametrize("inverted_lists", [False, True])
+def test_the_right_colour_is_found_among_many_nearer_textures_without_reading_them(empty, monkeypatch, inverted_lists):
+    monkeypatch.setattr(faiss_index, "EXACT_UP_TO", 100 if inverted_lists else 10**6)
+    rng, colour = np.random.default_rng(0), colour_of(0.6, 0.4, 0.3)
+    texture, other = materials(rng, 1)[0], colour_of(0.6, 0.46, 0.3)
+    store(
+        empty,
+        [*(entry([near(texture, rng, 0.02)], other) for _ in range(200)), entry([near(texture, rng, 0.04)], colour)],
+    )
+    with Catalogue(empty.settings.data) as reopened:  # from the saved index, where there is one
+        found = short_list(reopened, [region(texture, colour)])
+    assert found.classes[0] == 201
+    assert len(found.classes) < 50
+
+
+def test_a_common_filter_finds_its_samples_far_from_the_query():
+    rng = np.random.default_rng(0)
+    stored = near(np.repeat(rng.normal(0, 0.06, (2, 256)), 2000, axis=0), rng, 0.02).astype(np.float32)
+    faiss_kinds.add(index := faiss_kinds.inverted(8, stored), stored, np.arange(4000))
+    for passing in (np.arange(4000) >= 2000, np.arange(4000) % 2 == 0):
+        ids = faiss_kinds.search(index, stored[:1], 100, np.packbits(passing, bitorder="little"), 0.5)[0]
+        assert len(ids) >= 70
+        assert passing[ids].all()

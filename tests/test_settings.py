@@ -73,3 +73,10 @@ def test_workers_share_the_cores_unless_threads_are_given(cli, monkeypatch, core
     monkeypatch.setattr("uvicorn.run", lambda *_, workers, **__: started.extend([workers, load(os.environ).threads]))
     assert cli("serve", "--data", "data", "--port", free_port(), *flags.split())[0] == 0
     assert started == [workers, threads]
+    if workers == 4:
+        os.environ.clear()
+        Path("data/index").mkdir()
+        with Path("data/index/large.faiss").open("wb") as file:
+            file.truncate(600 << 20)
+        assert cli("serve", "--data", "data", "--port", free_port())[0] == 0
+        assert started[2:] == [2, 8]  # each would hold a copy

@@ -18,7 +18,7 @@ from anylight.arrays import Array
 from anylight.imaging.signature import NO_COLOUR
 from anylight.methods.contract import Method
 from anylight.methods.metadata import VIEW_METADATA
-from anylight.store import snapshots, vectors
+from anylight.store import faiss_kinds, snapshots, vectors
 from anylight.store.database import Database
 from anylight.store.filters import Filter
 from anylight.store.index import Nearest
@@ -30,8 +30,6 @@ from anylight.store.tables import vectors as vector_table
 
 EXACT_UP_TO = 30_000  # vectors
 EXACT_MEANWHILE = 1_000_000  # and the most that are searched exactly while a missing index is built
-SHORT = 16  # numbers in the vectors of the papers' methods
-PROBES = 32
 RARE, FEW = 0.05, 150_000  # the share of samples, and their vectors, up to which a filter gets an index of its own
 SUBSET_BYTES = 256 << 20
 SAVE_AFTER = 2_000  # changes, which a starting process would have to replay
@@ -48,33 +46,6 @@ def lists_for(count: int) -> int:
 
 def _latest(connection: sa.Connection) -> Mark:
     return Mark(*(connection.execute(_LATEST).first() or (0, 0)))
-
-
-def _exact(method: Method) -> Any:
-    """An index that compares a query with every vector. The papers' short vectors need more than a byte a number."""
-    kinds = faiss.ScalarQuantizer
-    kind = kinds.QT_fp16 if method.size <= SHORT else kinds.QT_8bit_direct_signed
-    return faiss.IndexIDMap(faiss.IndexScalarQuantizer(method.size, kind))
-
-
-def _scaled(index: Any, values: Array) -> tuple[Array, int]:
-    """Vectors as an index takes them, and the factor by which they were lengthened."""
-    if isinstance(index, faiss.IndexIDMap) and index.d > SHORT:
-        return np.rint(values * 127).clip(-127, 127), 127
-    return values, 1
-
-
-def _inverted(method: Method, lists: int) -> Any:
-    """Untrained inverted lists. The papers' short vectors are kept whole."""
-    if method.size <= SHORT:
-        index = faiss.index_factory(method.size, f"IVF{lists},Flat")
-    else:
-        # A bit for each number is enough for a short list, once the variance is dealt out evenly among the codes.
-        codes = method.size // 4
-        index = faiss.index_factory(method.size, f"PCA{method.size},IVF{lists},PQ{codes}x4fs")
-        faiss.downcast_VectorTransform(index.chain.at(0)).balanced_bins = codes
-    faiss.extract_index_ivf(index).cp.min_points_per_centroid = 1
-    return index
 
 
 class _Subset(NamedTuple):
@@ -108,7 +79,7 @@ class _MethodIndex:
         if found := snapshots.load(self.folder, method, happened):
             self.index, self.colours, self.mark = found
         elif (count := vectors.count(connection, method)) <= EXACT_MEANWHILE:
-            self.index, self.mark = self._fill(connection, _exact(method))
+            self.index, self.mark = self._fill(connection, faiss_kinds.exact(method.size))
         else:
             self.index, self.mark = self._build(connection, count)
         self.saved, self.end = self.mark, math.inf  # `end` is above every id in the index
@@ -134,17 +105,14 @@ class _MethodIndex:
         for batch, ids in self._batches(connection, *where):
             if self.stopping.is_set():
                 break
-            index.add_with_ids(_scaled(index, batch)[0], ids)
+            faiss_kinds.add(index, batch, ids)
         return index, mark
 
     def _build(self, connection: sa.Connection, count: int) -> tuple[Any, Mark]:
         """Train inverted lists for about `count` vectors, fill them and save them."""
         lists, rng = lists_for(count), np.random.default_rng(0)
-        index = _inverted(self.method, lists)
         drawn = [batch[rng.random(len(batch)) < 40 * lists / count] for batch, _ in self._batches(connection)]
-        rows = max(sum(map(len, drawn)), index.d)  # PCA needs as many rows as columns, if only by repeats
-        index.train(np.resize(np.concatenate(drawn), (rows, index.d)))
-        index, mark = self._fill(connection, index)
+        index, mark = self._fill(connection, faiss_kinds.inverted(lists, np.concatenate(drawn)))
         if not self.stopping.is_set():
             snapshots.save(self.folder, self.method, Snapshot(index, self.colours, mark))
         return index, mark
@@ -153,7 +121,7 @@ class _MethodIndex:
         if _latest(connection) != self.mark:
             with self.lock.alone():
                 self._replay(connection)
-        due = self._outgrown() or (self._lists() and self.mark.id - self.saved.id > SAVE_AFTER)
+        due = self._outgrown() or (faiss_kinds.lists_of(self.index) and self.mark.id - self.saved.id > SAVE_AFTER)
         if due and time.monotonic() > self.next_upkeep:
             self.next_upkeep = math.inf
             self.upkeep.submit(self._upkeep)
@@ -179,11 +147,8 @@ class _MethodIndex:
         # Ids are never used twice, so the table's counter bounds all that the index can hold.
         self.mark, self.end = mark, ((connection.scalar(_COUNTER) or 0) + 1) * self.stride
 
-    def _lists(self) -> int:
-        return 0 if isinstance(self.index, faiss.IndexIDMap) else int(faiss.extract_index_ivf(self.index).nlist)
-
     def _outgrown(self) -> bool:
-        return lists_for(self.index.ntotal) > 2 * self._lists()
+        return lists_for(self.index.ntotal) > 2 * faiss_kinds.lists_of(self.index)
 
     def optimise(self) -> None:
         """Grow from exact search to inverted lists, or to more of them, and save."""
@@ -195,7 +160,7 @@ class _MethodIndex:
                 with self.lock.alone():
                     self.index, self.mark, self.saved, self.end = index, mark, mark, math.inf
                     self._replay(connection)
-            elif self._lists() and self.saved != self.mark:
+            elif faiss_kinds.lists_of(self.index) and self.saved != self.mark:
                 with self.lock.shared():  # changes wait, since a copy would double the memory
                     snapshots.save(self.folder, self.method, Snapshot(self.index, self.colours, self.mark))
                     self.saved = self.mark
@@ -207,9 +172,9 @@ class _MethodIndex:
         listed = connection.scalar(sa.select(sa.func.group_concat(wanted.passing().subquery().c[0])))
         ids = np.fromstring(listed or "", np.int64, sep=",")
         share = len(ids) / (connection.scalar(_COUNTER) or 1)
-        if self._lists() and share <= RARE and share * self.index.ntotal <= FEW:
+        if faiss_kinds.lists_of(self.index) and share <= RARE and share * self.index.ntotal <= FEW:
             passing = vector_table.c.sample_id.in_(wanted.passing().correlate(None))
-            subset = _Subset(share, self._fill(connection, _exact(self.method), passing)[0])
+            subset = _Subset(share, self._fill(connection, faiss_kinds.exact(self.method.size), passing)[0])
         else:
             bitmap = np.zeros((ids.max(initial=0) + 1, self.stride // 8), np.uint8)
             bitmap[ids] = 255
@@ -224,17 +189,9 @@ class _MethodIndex:
         self.catch_up(connection)
         with self.lock.shared():
             subset = self._subset(connection, wanted) if wanted else _Subset(1)
-            index, lists = (subset.index, 0) if subset.index else (self.index, self._lists())
-            # The rarer the samples that pass, the farther the nearest of them lie.
-            probes = max(PROBES, count / 64) * max(1, 0.6 / (subset.share + 1e-9) ** 0.5)
-            options = faiss.SearchParametersIVF(nprobe=int(min(probes, lists))) if lists else faiss.SearchParameters()
-            options.sel = selector = None if subset.bitmap is None else faiss.IDSelectorBitmap(subset.bitmap)
-            queries, factor = _scaled(index, queries)
-            distances, ids = index.search(queries, count, params=options)
-            del selector  # held until now, as `options` does not keep it alive
-        found = ids >= 0
-        complete = probes >= lists and not found.all()
-        nearest = Nearest.of(ids[found] // self.stride, distances[found] / factor**2, complete)
+            index = subset.index or self.index
+            ids, distances, complete = faiss_kinds.search(index, queries, count, subset.bitmap, subset.share)
+        nearest = Nearest.of(ids // self.stride, distances, complete)
         return nearest._replace(colours=self.colours[nearest.samples]) if self.method.colour_size else nearest
 
 
