@@ -115,7 +115,7 @@ def http():
     ):
         taken = _rounds(ours, quickest, busiest, exemplars, queries)
     rate, peer_rate = (1 / taken.pop(name).mean() for name in ("eight clients", "peer, eight clients"))
-    line("request", "mean ms", "median ms", "99th percentile ms", "mean, times the peer", "99th percentile, likewise")
+    line("request", "mean ms", "median ms", "99th percentile ms", "mean speed-up", "99th percentile speed-up")
     for name, each in taken.items():
         mean, middle, tail = each.mean(), *np.percentile(each, [50, 99])
         ratios = taken["peer"].mean() / mean, np.percentile(taken["peer"], 99) / tail
@@ -277,9 +277,9 @@ def features():
         return [graycoprops(matrices, name) for name in ("contrast", "homogeneity", "energy")]
 
     ours = median(lambda _: reciprocal.variances(grey, reciprocal.TILTS), range(20))
-    print(f"`reciprocal`: {median(direct, range(2)) / ours:.0f} times direct filtering")
+    print(f"`reciprocal`: {median(direct, range(2)) / ours:.0f} times as fast as direct filtering")
     ours = median(lambda _: cooccurrence.features(levels), range(9))
-    print(f"`cooccurrence`: {median(reference, range(9)) / ours:.1f} times scikit-image")
+    print(f"`cooccurrence`: {median(reference, range(9)) / ours:.1f} times as fast as scikit-image")
 
 
 def first_answer(folder):
