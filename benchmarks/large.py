@@ -148,32 +148,25 @@ def exact_tops(folder, pictures, where):
         results = [[catalogue.search(data, where=each).matches[0] for each in where] for data in pictures]
         files = (QueryFile.of(data, None, Setup(), catalogue.settings) for data in pictures)
         parts = [file.read(method).parts for file in files]
-        whole = [n for n, each in enumerate(parts) if len(each) == 1]
+        whole = [n for n, each in enumerate(parts) if len(each) == len(each[0].regions) == 1]
         queries = [parts[n][0].regions[0].description.vectors[:, :-5] for n in whole]
-        starts, reach = (
-            np.cumsum([0, *map(len, queries)])[:-1],
-            np.array([[m.distance for m in results[n]] for n in whole]),
-        )
-        near = [[[] for _ in where] for _ in whole]
+        starts = np.cumsum([0, *map(len, queries)])[:-1]
+        # A view's spread may shorten its distance by a fifth.
+        reach = 1.2 * np.array([[match.distance for match in results[n]] for n in whole]) + 0.01
         passing = [np.array(connection.scalars(Filter.of(where=each).passing()).all()) for each in where]
-        for rows in vectors.stream(connection, method):
-            ids = np.repeat([row[0] for row in rows], [len(row[1]) // (2 * method.size) for row in rows])
-            stored = vectors.unpack(b"".join(row[1] for row in rows), method)[:, :-5]
-            distances = np.minimum.reduceat(2 - 2 * np.concatenate(queries) @ stored.T, starts)
-            for k, allowed in enumerate(passing):
-                # A view's spread may shorten its distance by a fifth.
-                for n, row in zip(
-                    *np.nonzero((distances < 1.2 * reach[:, k, None] + 0.01) & np.isin(ids, allowed)), strict=True
-                ):
-                    near[n][k].append(int(ids[row]))
-        exact = [
-            [
-                rank(parts[n][0].regions, vectors.read(connection, sorted(set(ids)), method), fit).classes[0]
-                for ids in each
-            ]
-            for n, each in zip(whole, near, strict=True)
-        ]
-    return np.array(exact), np.array([[match.class_id for match in results[n]] for n in whole])
+        ids, least, exact = catalogue.sample_ids(), np.full(reach.shape, np.inf), np.zeros(reach.shape, int)
+        for first in range(0, len(ids), 20_000):
+            stored = vectors.read(connection, ids[first : first + 20_000], method)
+            products = np.concatenate(queries) @ stored.vectors[:, :-5].T
+            allowed = [np.isin(stored.samples, each) for each in passing]
+            for n, own in enumerate(np.split(products, starts[1:])):
+                distances = 2 - 2 * own.max(axis=0)
+                for k in range(len(where)):
+                    if len(rows := np.flatnonzero((distances < reach[n, k]) & allowed[k])):
+                        best = rank(parts[whole[n]][0].regions, stored.where(rows), fit)
+                        if best.log_distances[0] < least[n, k]:
+                            least[n, k], exact[n, k] = best.log_distances[0], best.classes[0]
+    return exact, np.array([[match.class_id for match in results[n]] for n in whole])
 
 
 def queries(count):

@@ -1,6 +1,6 @@
-"""PostgreSQL against the embedded index, with two replicas: python benchmarks/replicas.py [CLASSES]
+"""PostgreSQL against the embedded index, with two replicas: python benchmarks/replicas.py [CLASSES [URL]]
 
-`initdb` must be on the PATH.
+`initdb` must be on the PATH. URL names a database to which those classes have been moved already, which saves time.
 """
 
 import sys
@@ -40,8 +40,9 @@ if __name__ == "__main__":
     folder, pictures = large.catalogue_of(int(sys.argv[1]) if sys.argv[1:] else 100_000), large.queries(200)
     with Postgres(memory="3GB") as postgres:
         bytes_per_sample(postgres, large.catalogue_of(large.DESCRIBED))
-        url = postgres.new_database()
-        print(f"Moved in {seconds(main, ['move', '--data', str(folder), '--database-url', url]):.0f} s")
+        url = sys.argv[2] if sys.argv[2:] else postgres.new_database()
+        if not sys.argv[2:]:
+            print(f"Moved in {seconds(main, ['move', '--data', str(folder), '--database-url', url]):.0f} s")
         with (
             Service("--data", folder) as embedded,
             Service("--database-url", url) as one,

@@ -222,6 +222,20 @@ def test_the_accuracy_floor_on_generated_classes(tmp_path):
     assert min(right[::2].mean(), right[1::2].mean()) >= 0.9
 
 
+@pytest.mark.parametrize(
+    "tints",
+    [[(0.5, 0.45, 0.4), (0.5, 0.48, 0.4), (0.47, 0.47, 0.47)], [(0.16, 0.154, 0.144), (0.72, 0.69, 0.65)]],
+)
+def test_neither_a_grey_picture_nor_a_shared_hue_joins_two_dyes(empty, tints):
+    grey, ids = to_grey(pixels("weave"))[..., None], []
+    for tint in tints:
+        cloth = np.clip(grey / grey.mean() * tint, 0, 1)
+        ids.append({empty.add_exemplar(cloth[:160, left : left + 160]).class_id for left in (0, 30)})
+    groups = [{each.id for each in group.classes} for group in empty.groups()]
+    assert len(groups) >= 2
+    assert not any(group & ids[0] and group & ids[1] for group in groups)
+
+
 def test_groups_keep_keys_and_colours_apart_and_gather_copies(empty):
     pair = [empty.add_exemplar(dyed(RED, (tilt, 45))).class_id for tilt in (30, 60)]
     empty.add_exemplar(dyed(BLUE))

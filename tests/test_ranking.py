@@ -159,18 +159,28 @@ def test_the_short_list_agrees_with_brute_force(catalogue, monkeypatch, inverted
 
 
 @pytest.mark.parametrize("inverted_lists", [False, True])
-def test_the_right_colour_is_found_among_many_nearer_textures_without_reading_them(empty, monkeypatch, inverted_lists):
+def test_the_right_colour_is_found_among_many_nearer_textures_without_reading_them(
+    catalogue, monkeypatch, inverted_lists
+):
     monkeypatch.setattr(faiss_index, "EXACT_UP_TO", 100 if inverted_lists else 10**6)
     rng, colour = np.random.default_rng(0), colour_of(0.6, 0.4, 0.3)
     texture, other = materials(rng, 1)[0], colour_of(0.6, 0.46, 0.3)
     store(
-        empty,
+        catalogue,
         [*(entry([near(texture, rng, 0.02)], other) for _ in range(200)), entry([near(texture, rng, 0.04)], colour)],
     )
-    with Catalogue(empty.settings.data) as reopened:  # from the saved index, where there is one
+    with Catalogue(settings=catalogue.settings) as reopened:  # from the saved index, where there is one
         found = short_list(reopened, [region(texture, colour)])
     assert found.classes[0] == 201
-    assert len(found.classes) < 50
+    assert len(found.classes) < 50 or not catalogue.database.embedded  # only that index keeps the colours
+
+
+def test_under_a_filter_samples_of_many_views_do_not_hide_a_runner_up(catalogue):
+    rng, colour, other = np.random.default_rng(0), colour_of(0.6, 0.4, 0.3), colour_of(0.6, 0.46, 0.3)
+    texture = materials(rng, 1)[0]
+    crowd = [entry([near(texture, rng, 0.025) for _ in range(20)], other) for _ in range(85)]
+    store(catalogue, [entry([texture], colour), *crowd, entry([near(texture, rng, 0.04)], colour)])
+    assert short_list(catalogue, [region(texture, colour)], ["price<100"]).classes[:2].tolist() == [1, 87]
 
 
 def test_a_common_filter_finds_its_samples_far_from_the_query():

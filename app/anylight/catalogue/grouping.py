@@ -8,6 +8,7 @@ import scipy
 
 from anylight.arrays import Array
 from anylight.catalogue.searching import Searcher
+from anylight.imaging.signature import LIGHTNESS
 from anylight.matching.clusters import clusters
 from anylight.matching.colour import ANOTHER_COLOUR, colour_difference
 from anylight.store import records, vectors
@@ -17,6 +18,7 @@ COPY = 0.05  # the distance under which two pictures are one, perhaps resized or
 # At strictness 0, 0.5 and 1: the longest mean link in a group, the gap from which a group is preferred to its tighter
 # parts, and the widest difference of colour: from one member to the next, and between any two.
 LEVELS = (-0.35, -0.5, -0.9), (0, 0.2, 1), (ANOTHER_COLOUR, 3.5, 2.5), (ANOTHER_COLOUR, ANOTHER_COLOUR, 2.5)
+LIGHTNESS_STEP = 1.2  # as a logarithm: more than exposure usually explains
 
 
 class Links(NamedTuple):
@@ -61,8 +63,12 @@ def groups(links: Sequence[Links], rows: Mapping[int, records.Row], strictness: 
         """Light moves a material's colour by degrees, whereas two dyes leave a gap between them."""
         if sum(bool(rows[ids[n]].key) for n in members) > 1:
             return False
-        apart = np.nan_to_num([colour_difference(signatures[n], signatures[members]) for n in members])
-        return bool(apart.max() <= widest and scipy.sparse.csgraph.connected_components(apart <= step)[0] == 1)
+        own = signatures[members]
+        if len(own := own[~np.isnan(own[:, 0])]) < 2:  # a grey picture fits any dye, and so must not join two
+            return True
+        apart = np.array([colour_difference(each, own) for each in own])
+        steps = (apart <= step) & (np.abs(own[:, LIGHTNESS, None] - own[:, LIGHTNESS]) <= LIGHTNESS_STEP)
+        return bool(apart.max() <= widest and scipy.sparse.csgraph.connected_components(steps)[0] == 1)
 
     table = np.array(found)
     gathered = clusters(table[:, :2].astype(int), table[:, 2], ceiling, clear, allowed)

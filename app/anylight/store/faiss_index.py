@@ -29,7 +29,7 @@ from anylight.store.tables import changes
 from anylight.store.tables import vectors as vector_table
 
 EXACT_UP_TO = 30_000  # vectors
-EXACT_MEANWHILE = 1_000_000  # and the most that are searched exactly while a missing index is built
+EXACT_MEANWHILE = 256_000_000  # numbers in all: the most that are searched exactly while a missing index is built
 RARE, FEW = 0.05, 150_000  # the share of samples, and their vectors, up to which a filter gets an index of its own
 SUBSET_BYTES = 256 << 20
 SAVE_AFTER = 2_000  # changes, which a starting process would have to replay
@@ -78,7 +78,7 @@ class _MethodIndex:
 
         if found := snapshots.load(self.folder, method, happened):
             self.index, self.colours, self.mark = found
-        elif (count := vectors.count(connection, method)) <= EXACT_MEANWHILE:
+        elif (count := vectors.count(connection, method)) * method.size <= EXACT_MEANWHILE:
             self.index, self.mark = self._fill(connection, faiss_kinds.exact(method.size))
         else:
             self.index, self.mark = self._build(connection, count)

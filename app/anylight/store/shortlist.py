@@ -23,7 +23,7 @@ NEAREST = 6  # whatever their colour, which a close view need not share with its
 LONGEST = 384  # past this, only a want of classes lengthens the list
 MOST_OF_A_CLASS = 32  # in a list that wants classes
 # Vectors that are asked of the index. A sample's views lie close together, so there are several for each sample.
-FILTERED_HITS, MOST_HITS = 1536, 24_576
+MANY_HITS, MOST_HITS = 1536, 24_576
 COLOUR_WEIGHT = 0.5  # in the index; more would drop a glossy or wrongly balanced match from the list
 # Log distances.
 COLOUR_COST = 0.3  # the least that colour is taken to add where it is not known
@@ -82,19 +82,19 @@ def _thinned(connection: sa.Connection, sample_ids: list[int]) -> list[int]:
     return kept
 
 
-def _widened(
-    index: Index, best: Ranking, hits: _Hits, depth: int, count: int, top_k: int, wanted: Filter
-) -> tuple[int, int] | None:
+def _widened(best: Ranking, hits: _Hits, depth: int, count: int, top_k: int, wanted: Filter) -> tuple[int, int] | None:
     """How many vectors to ask for and how many samples to rank next: None if the ranking is safe.
 
-    The first class must be safe; under a filter, all that are shown. Among unrelated materials order tells nothing.
+    The first class must be safe. Under a filter so must all that are shown, among the nearest `LONGEST` samples.
+    Among unrelated materials, though, the order is noise.
     """
-    first, most = min(best.log_distances[0], best.unrelated), 4 * index.few
+    first, most = min(best.log_distances[0], best.unrelated), MANY_HITS * (2 if wanted else 1)
+    last = best.log_distances[:top_k].max() if wanted else first
     if hits.by_colour and first < best.unrelated - RELATED:
         most = MOST_HITS // (4 if wanted else 1)
-    if hits.beyond < first and depth < most:
+    if hits.beyond < (last if len(hits.samples) < LONGEST else first) and depth < most:
         return min(4 * depth, most), count
-    doubtful = int(np.searchsorted(hits.least, best.log_distances[:top_k].max() if wanted else first))
+    doubtful = int(np.searchsorted(hits.least, last))
     return (depth, min(max(doubtful, 2 * count), LONGEST)) if doubtful > count else None
 
 
@@ -113,7 +113,7 @@ def ranked(
     None if no sample passes the filter.
     """
     count, read = max(FIRST * (3 if wanted else 1), 2 * top_k), set[int]()
-    depth, asked, crowded = max(FILTERED_HITS if wanted else index.few, 4 * count), 0, False
+    depth, asked, crowded = max(MANY_HITS if wanted else index.few, 4 * count), 0, False
     best: Ranking | None = None
     while True:
         if depth > asked:
@@ -132,7 +132,7 @@ def ranked(
         if not filled and (not crowded or vectors.has_other_class(connection, wanted, classes)):
             count *= 4
             depth, crowded = max(depth, 6 * count), count > 3 * MOST_OF_A_CLASS
-        elif best and count < LONGEST and (wider := _widened(index, best, hits, depth, count, top_k, wanted)):
+        elif best and count < LONGEST and (wider := _widened(best, hits, depth, count, top_k, wanted)):
             depth, count = wider
         else:
             return best

@@ -47,9 +47,9 @@ def copy_catalogue(
                 _copy(reading, writing, table.select().where(own), table)
         index.vectors_changed(writing, ids, list(methods.values()))
         if writing.scalar(sa.text("SELECT pg_size_bytes(current_setting('maintenance_work_mem'))")) < 1 << 30:
-            # Not in parallel: that needs as much shared memory, which containers lack.
             writing.exec_driver_sql("SET LOCAL maintenance_work_mem = '1GB'")
-            writing.exec_driver_sql("SET LOCAL max_parallel_maintenance_workers = 0")
+        # A parallel build needs as much shared memory, which containers lack.
+        writing.exec_driver_sql("SET LOCAL max_parallel_maintenance_workers = 0")
         for _, definition in graphs:
             writing.exec_driver_sql(definition)
         for name, last in reading.exec_driver_sql("SELECT name, seq FROM sqlite_sequence WHERE seq > 0"):

@@ -53,7 +53,11 @@ def unpack(data: bytes, method: Method) -> Array:
     import faiss  # five times as quick as NumPy at widening float16, but slow to import
 
     codes = np.frombuffer(data, np.uint8).reshape(-1, 2 * method.size)
-    return np.asarray(faiss.ScalarQuantizer(method.size, faiss.ScalarQuantizer.QT_fp16).decode(codes))
+    threads = faiss.omp_get_max_threads()
+    faiss.omp_set_num_threads(1)  # for this thread: starting others would take longer than the work
+    widened: Array = faiss.ScalarQuantizer(method.size, faiss.ScalarQuantizer.QT_fp16).decode(codes)
+    faiss.omp_set_num_threads(threads)
+    return widened
 
 
 def write(connection: sa.Connection, sample_id: int, method: Method, entry: Entry) -> None:
