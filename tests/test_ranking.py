@@ -164,15 +164,15 @@ def test_the_right_colour_is_found_among_many_nearer_textures_without_reading_th
 ):
     monkeypatch.setattr(faiss_index, "EXACT_UP_TO", 100 if inverted_lists else 10**6)
     rng, colour = np.random.default_rng(0), colour_of(0.6, 0.4, 0.3)
-    texture, other = materials(rng, 1)[0], colour_of(0.6, 0.46, 0.3)
+    texture, other, crowd = materials(rng, 1)[0], colour_of(0.6, 0.46, 0.3), catalogue.index.few - 4
     store(
         catalogue,
-        [*(entry([near(texture, rng, 0.02)], other) for _ in range(200)), entry([near(texture, rng, 0.04)], colour)],
+        [*(entry([near(texture, rng, 0.02)], other) for _ in range(crowd)), entry([near(texture, rng, 0.04)], colour)],
     )
     with Catalogue(settings=catalogue.settings) as reopened:  # from the saved index, where there is one
         found = short_list(reopened, [region(texture, colour)])
-    assert found.classes[0] == 201
-    assert len(found.classes) < 50 or not catalogue.database.embedded  # only that index keeps the colours
+    assert found.classes[0] == crowd + 1
+    assert inverted_lists or len(found.classes) <= shortlist.FIRST  # compressed distances are rough
 
 
 def test_under_a_filter_samples_of_many_views_do_not_hide_a_runner_up(catalogue):

@@ -198,7 +198,7 @@ class _MethodIndex:
 class FaissIndex:
     """Loads each method's index when it is first asked for."""
 
-    few = 384
+    few, most = 384, 24_576
 
     def __init__(self, database: Database) -> None:
         self._database, self._loading = database, threading.Lock()

@@ -16,7 +16,7 @@ class Nearest(NamedTuple):
     samples: list[int]  # nearest first
     distances: Array  # squared, from a query to each sample's nearest vector
     complete: bool  # no other sample passes the filter
-    colours: Array | None = None  # (samples, 8): their photographs' signatures, if the index keeps them
+    colours: Array | None = None  # (samples, 8): their photographs' signatures, for a method that has colour
 
     @classmethod
     def of(cls, samples: Array, distances: Array, complete: bool) -> "Nearest":
@@ -28,6 +28,7 @@ class Nearest(NamedTuple):
 
 class Index(Protocol):
     few: int  # how many vectors it gives for little more than the cost of one
+    most: int  # and how many it is worth asking for, to be surer of the best
 
     def nearest(self, connection: sa.Connection, method: Method, queries: Array, count: int, wanted: Filter) -> Nearest:
         """The samples that own the `count` nearest vectors to each query, among those that pass a filter."""

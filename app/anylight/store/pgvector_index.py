@@ -42,7 +42,7 @@ def _nearest(method: str, size: int, wanted: Filter | None, exact: bool) -> sa.S
 
 
 class PgvectorIndex:
-    few = 64
+    few, most = 64, 3072
 
     def nearest(self, connection: sa.Connection, method: Method, queries: Array, count: int, wanted: Filter) -> Nearest:
         few = list(connection.scalars(wanted.passing().limit(EXACT_UP_TO + 1))) if wanted else []
@@ -54,7 +54,10 @@ class PgvectorIndex:
         ids, distances = ([value for each in column for value in each or ()] for column in zip(*hits, strict=True))
         # A graph scan can run dry before the table does, so only an exact one is known to be complete.
         complete = exact and len(ids) < count * len(queries)
-        return Nearest.of(np.array(ids, np.int64), np.array(distances, np.float32) ** 2, complete)
+        nearest = Nearest.of(np.array(ids, np.int64), np.array(distances, np.float32) ** 2, complete)
+        if not method.colour_size:
+            return nearest
+        return nearest._replace(colours=vectors.colours(connection, nearest.samples, method))
 
     def vectors_changed(self, connection: sa.Connection, sample_ids: Sequence[int], methods: Sequence[Method]) -> None:
         for some, method in ((some, method) for some in batches(sample_ids) for method in methods):

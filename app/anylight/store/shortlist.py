@@ -23,12 +23,12 @@ NEAREST = 6  # whatever their colour, which a close view need not share with its
 LONGEST = 384  # past this, only a want of classes lengthens the list
 MOST_OF_A_CLASS = 32  # in a list that wants classes
 # Vectors that are asked of the index. A sample's views lie close together, so there are several for each sample.
-MANY_HITS, MOST_HITS = 1536, 24_576
+MANY_HITS = 1536
 COLOUR_WEIGHT = 0.5  # in the index; more would drop a glossy or wrongly balanced match from the list
 # Log distances.
-COLOUR_COST = 0.3  # the least that colour is taken to add where it is not known
+COLOUR_COST = 0.3  # what colour adds for the right sample, unless a nearer colour has been seen
 SLACK = 0.05  # how far off an estimate may be
-RELATED = 0.5  # how much nearer than unrelated materials the best must be for `MOST_HITS` to be worth their time
+RELATED = 0.5  # how much nearer than unrelated materials the best must be for the deepest search to be worth its time
 
 
 class _Hits(NamedTuple):
@@ -37,7 +37,6 @@ class _Hits(NamedTuple):
     samples: list[int]
     least: Array  # (samples,): the least log distance to expect of each
     beyond: float  # and of any other sample; infinite if there is none
-    by_colour: bool  # the estimates know each sample's colour
 
 
 def _hits(
@@ -49,7 +48,7 @@ def _hits(
     wanted: Filter,
     colour: bool,
 ) -> _Hits:
-    """The vectors hold colour only roughly, so their order is corrected where the index keeps the signatures too."""
+    """The vectors hold colour only roughly, so their order is corrected by the samples' signatures."""
     queries, calibration = np.concatenate([r.description.vectors for r in regions]), calibration_of(method.name)
     coloured = bool(colour and method.colour_size and not np.isnan(regions[0].description.colour[0]))
     own, weight = queries[:, method.size - method.colour_size :], COLOUR_WEIGHT * coloured
@@ -61,16 +60,15 @@ def _hits(
     def by_texture(colour_part: Array) -> Array:
         return np.asarray(np.log(np.maximum(nearest.distances - colour_part, 0) + calibration.floor))
 
-    rough, cost = by_texture(least_part), COLOUR_COST * coloured
-    estimates, colours = rough + cost, nearest.colours if coloured else None
-    if colours is not None:
-        costs = colour_costs(regions[0], colours, calibration)
-        estimates = by_texture(((colour_vectors(colours) - own[0]) ** 2).sum(axis=1)) + costs
-        cost = costs.min(initial=cost)  # the more samples there are, the nearer the nearest colour
+    estimates = by_texture(least_part)
+    beyond = np.inf if nearest.complete else estimates.max(initial=-np.inf)
+    if coloured and nearest.colours is not None:
+        costs = colour_costs(regions[0], nearest.colours, calibration)
+        estimates = by_texture(((colour_vectors(nearest.colours) - own[0]) ** 2).sum(axis=1)) + costs
+        beyond += costs.min(initial=COLOUR_COST)  # the more samples there are, the nearer the nearest colour
     estimates[:NEAREST] = -np.inf
-    order, beyond = np.argsort(estimates, kind="stable"), rough.max(initial=-np.inf) + cost
-    samples = np.array(nearest.samples)[order].tolist()
-    return _Hits(samples, estimates[order] - SLACK, np.inf if nearest.complete else beyond, colours is not None)
+    order = np.argsort(estimates, kind="stable")
+    return _Hits(np.array(nearest.samples)[order].tolist(), estimates[order] - SLACK, beyond)
 
 
 def _thinned(connection: sa.Connection, sample_ids: list[int]) -> list[int]:
@@ -82,7 +80,9 @@ def _thinned(connection: sa.Connection, sample_ids: list[int]) -> list[int]:
     return kept
 
 
-def _widened(best: Ranking, hits: _Hits, depth: int, count: int, top_k: int, wanted: Filter) -> tuple[int, int] | None:
+def _widened(
+    index: Index, best: Ranking, hits: _Hits, depth: int, count: int, top_k: int, wanted: Filter
+) -> tuple[int, int] | None:
     """How many vectors to ask for and how many samples to rank next: None if the ranking is safe.
 
     The first class must be safe. Under a filter so must all that are shown, among the nearest `LONGEST` samples.
@@ -90,8 +90,8 @@ def _widened(best: Ranking, hits: _Hits, depth: int, count: int, top_k: int, wan
     """
     first, most = min(best.log_distances[0], best.unrelated), MANY_HITS * (2 if wanted else 1)
     last = best.log_distances[:top_k].max() if wanted else first
-    if hits.by_colour and first < best.unrelated - RELATED:
-        most = MOST_HITS // (4 if wanted else 1)
+    if first < best.unrelated - RELATED:
+        most = min(index.most, 4 * MANY_HITS) if wanted else index.most
     if hits.beyond < (last if len(hits.samples) < LONGEST else first) and depth < most:
         return min(4 * depth, most), count
     doubtful = int(np.searchsorted(hits.least, last))
@@ -132,7 +132,7 @@ def ranked(
         if not filled and (not crowded or vectors.has_other_class(connection, wanted, classes)):
             count *= 4
             depth, crowded = max(depth, 6 * count), count > 3 * MOST_OF_A_CLASS
-        elif best and count < LONGEST and (wider := _widened(best, hits, depth, count, top_k, wanted)):
+        elif best and count < LONGEST and (wider := _widened(index, best, hits, depth, count, top_k, wanted)):
             depth, count = wider
         else:
             return best

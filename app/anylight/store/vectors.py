@@ -23,6 +23,8 @@ _READ = (
     .where(vectors.c.sample_id.in_(IDS), *_CURRENT)
     .order_by(vectors.c.sample_id)
 )
+_FIRST = sa.func.substr(vectors.c.notes, 1, VIEW_METADATA.itemsize, type_=sa.LargeBinary)  # the photograph's row
+_FIRSTS = sa.select(vectors.c.sample_id, _FIRST).where(vectors.c.sample_id.in_(IDS), *_CURRENT)
 _DELETE = vectors.delete().where(vectors.c.sample_id == sa.bindparam("sample_id"), _METHOD)
 _NEWER = vectors.c.version >= f"r{REVISION + 1:03}"
 
@@ -74,6 +76,13 @@ def read(connection: sa.Connection, ids: Sequence[int], method: Method) -> Candi
     return Candidates.of(entry, sample_ids, class_ids, [len(each) // VIEW_METADATA.itemsize for each in metadata])
 
 
+def colours(connection: sa.Connection, ids: Sequence[int], method: Method) -> Array:
+    """The signatures of these samples' photographs, (samples, 8). A sample that has gone counts as grey."""
+    rows = (row for some in batches(ids) for row in connection.execute(_FIRSTS, {"ids": some, **_names(method)}))
+    found, gone = {row[0]: row[1] for row in rows}, b"\xff" * VIEW_METADATA.itemsize  # NaN in all
+    return np.frombuffer(b"".join(found.get(n, gone) for n in ids), VIEW_METADATA)["colour"]
+
+
 def read_one(connection: sa.Connection, sample_id: int, method: Method) -> Candidates:
     if not len((own := read(connection, [sample_id], method)).samples):
         raise UnavailableError("This sample awaits `anylight reindex` after an upgrade. Try again later.")
@@ -88,8 +97,7 @@ def stream(connection: sa.Connection, method: Method, *clauses: Any) -> Iterator
     gone = vectors.c.sample_id.not_in(sa.select(samples.c.id).where(~LIVE))
     # Not by an index: reading in table order is several times as fast.
     current = vectors.c.method + "" == method.name, vectors.c.version == method.stored_version
-    first = sa.func.substr(vectors.c.notes, 1, VIEW_METADATA.itemsize, type_=sa.LargeBinary)
-    query = sa.select(vectors.c.sample_id, vectors.c.vectors, first).where(*current, gone, *clauses)
+    query = sa.select(vectors.c.sample_id, vectors.c.vectors, _FIRST).where(*current, gone, *clauses)
     return connection.execute(query).partitions(2000)
 
 
