@@ -152,7 +152,7 @@ def generated():
 
 def together():
     """200 grey plasters as sets. Another patch of each is asked for by one picture, and by a rig's four."""
-    rng, one, four = np.random.default_rng(0), [], []
+    rng = np.random.default_rng(0)
     with TemporaryDirectory() as folder, Catalogue(folder, SETTINGS) as catalogue:
         patches = []
         for seed in range(200):
@@ -164,10 +164,14 @@ def together():
             )
             catalogue.add_set(stored, str(seed), tilts=[each.tilt for each in RIG], slants=[each.slant for each in RIG])
             patches.append(asked)
-        for seed, pictures in enumerate(patches):
-            one += [result.matches[0].label != str(seed) for result in catalogue.search_many(pictures)]
-            four.append(catalogue.search(pictures).matches[0].label != str(seed))
-    print(f"Errors among 200 look-alikes: {percent(one)} with one picture, {percent(four)} with four")
+        for colour in (True, False):
+            one, four = [], []
+            for seed, pictures in enumerate(patches):
+                one += [each.matches[0].label != str(seed) for each in catalogue.search_many(pictures, colour=colour)]
+                four.append(catalogue.search(pictures, colour=colour).matches[0].label != str(seed))
+            print(
+                f"Errors among 200 look-alikes, {colour=}: {percent(one)} with one picture, {percent(four)} with four"
+            )
 
 
 def _among(suite, labels):
