@@ -1,64 +1,32 @@
 """The tables of docs/speed.md, as ratios from one run: python benchmarks/speed.py DATA [PARTS]"""
 
 import itertools
-import shutil
-import subprocess
 import sys
 from collections import defaultdict
-from contextlib import ExitStack, contextmanager
-from functools import cache
+from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import ImageOps
 from scipy import ndimage
 from skimage.feature import graycomatrix, graycoprops
 
 import large
 import suites
-from anylight import Catalogue
 from anylight.evaluation.selection import RIG
 from anylight.evaluation.suite import read_suite
-from anylight.imaging.colour import to_grey, to_image
+from anylight.imaging.colour import to_grey
 from anylight.methods import cooccurrence, reciprocal
 from anylight.settings import cores
 from anylight.surface.camera import studio
 from anylight.surface.generate import generate
-from anylight.surface.lights import Light
 from measuring import arguments, bodies, in_turns, line, median, search_times, throughput, times
+from operations import SIZES, command, fresh, picture
 from peer import ENGINES
 from servers import Service
 
-SIZES = {"200 px": (200, 200), "1 MP": (1155, 866), "12 MP": (4000, 3000)}
 ROUNDS = 6
-serial = itertools.count()
-
-
-@cache
-def picture(size, light=RIG[0], seed=5000):
-    """A JPEG with detail down to its pixels, as a camera's has."""
-    rng, side = np.random.default_rng(0), min(size[0], 1200)
-    image = to_image(studio(generate(seed, side), light, rng)).resize(
-        size, Image.Resampling.BICUBIC, (0, 0, side, side * size[1] / size[0])
-    )
-    noisy = np.asarray(image, np.int16) + rng.integers(-4, 5, (size[1], size[0], 1), np.int16)
-    return suites.saved(Image.fromarray(noisy.clip(0, 255).astype(np.uint8)), kind="JPEG", quality=90).content
-
-
-def fresh(data):
-    """The same picture in other bytes, so that it is not taken for a repeat."""
-    return data + str(next(serial)).encode()
-
-
-@contextmanager
-def copy_of(size):
-    with TemporaryDirectory() as folder:
-        yield Path(shutil.copytree(large.catalogue_of(size), folder, dirs_exist_ok=True))
-
-
-def command(*words):
-    subprocess.run([sys.executable, "-m", "anylight", *map(str, words)], check=True, capture_output=True)
 
 
 def _peer(engine, threads):
@@ -126,138 +94,6 @@ def http():
         command("add", path, "--data", folder)
         for words in (["--help"], ["list", "--data", folder], ["search", path, "--data", folder]):
             print(f"`anylight {words[0]}`: {median(lambda w: command(*w), [words] * 6):.2f} s")
-
-
-def _operations(catalogue, client, folder, size):
-    """For each operation: in Python, over HTTP, and on the command line."""
-    exemplar, query, shots = picture(size), picture(size, Light(120, 50)), [picture(size, light, 5001) for light in RIG]
-
-    def post(path, files, **fields):
-        client.post(path, files=files, data=fields).raise_for_status()
-
-    def get(path):
-        client.get(path).raise_for_status()
-
-    def run(*words):
-        paths = [folder / f"{next(serial)}.jpg" if isinstance(word, bytes) else word for word in words]
-        for path, word in zip(paths, words, strict=True):
-            if isinstance(word, bytes):
-                path.write_bytes(fresh(word))
-        command(*paths, "--data", folder)
-
-    yield (
-        "add exemplar",
-        lambda: catalogue.add_exemplar(fresh(exemplar), "a"),
-        lambda: post("/v1/exemplars", {"image": fresh(exemplar)}, label="a"),
-        lambda: run("add", exemplar, "--label", "a"),
-    )
-    for method in catalogue.methods:
-        yield (
-            f"search, `{method}`",
-            lambda m=method: catalogue.search(query, method=m),
-            lambda m=method: post("/v1/search", {"image": query}, method=m),
-            lambda m=method: run("search", query, "--method", m),
-        )
-    yield (
-        "compare",
-        lambda: catalogue.compare(exemplar, query),
-        lambda: post("/v1/compare", {"image_a": exemplar, "image_b": query}),
-        lambda: run("compare", exemplar, query),
-    )
-    yield (
-        "embed",
-        lambda: catalogue.embed(query),
-        lambda: post("/v1/embed", {"image": query}),
-        lambda: run("embed", query),
-    )
-    yield (
-        "search, four pictures",
-        lambda: catalogue.search([query] * 4),
-        lambda: post("/v1/search", [("images", query)] * 4),
-        lambda: run("search", "--together", *[query] * 4),
-    )
-    newest = catalogue.samples().items[0].id
-    yield (
-        "explain",
-        lambda: catalogue.explain(query, newest),
-        lambda: post("/v1/explain", {"image": query}, sample_id=newest),
-        None,
-    )
-    yield (
-        "add set",
-        lambda: catalogue.add_set(list(map(fresh, shots)), "b"),
-        lambda: post("/v1/photometric-sets", [("images", fresh(s)) for s in shots], label="b"),
-        lambda: run("add", "--set", *shots, "--label", "b"),
-    )
-    sets, relit = [sample.id for sample in catalogue.samples("b", limit=7).items], picture(size, Light(120, 50), 5001)
-    last, untouched = sets[0], iter(sets)
-    yield "search, a set's patch", lambda: catalogue.search(relit), lambda: post("/v1/search", {"image": relit}), None
-    yield "relight", lambda: catalogue.relight(last, 30, 60), lambda: get(f"/v1/samples/{last}/relight"), None
-    yield (
-        "recover a surface and its roughness",
-        lambda: catalogue.roughness(next(untouched)),
-        lambda: get(f"/v1/samples/{next(untouched)}/roughness"),
-        lambda: run("surface", last, "--out", folder / str(next(serial))),
-    )
-    added = iter(catalogue.samples().items)
-    yield (
-        "delete a set",
-        lambda: catalogue.delete_sample(next(added).id),
-        lambda: client.delete(f"/v1/samples/{next(added).id}").raise_for_status(),
-        None,
-    )
-
-
-def operations():
-    """Every operation among 1,000 classes, in milliseconds: Python / HTTP / command line."""
-    table = {}
-
-    def cell(*ways, repeats=3):
-        found = [
-            way and median(lambda _, way=way: way(), range(1 if n == 2 else repeats)) for n, way in enumerate(ways)
-        ]
-        return " / ".join("-" if t is None else f"{t * 1e3:,.0f}" for t in found)
-
-    with copy_of(1000) as folder, Service("--data", folder) as service, Catalogue(folder) as catalogue:
-
-        def call(path, method="GET", **json):
-            return lambda: service.client.request(method, path, json=json or None).raise_for_status()
-
-        def run(*words):
-            return lambda: command(*words, "--data", folder)
-
-        def merge_and_undo():
-            call("/v1/classes/1/merge", "POST", class_ids=[2])()
-            call("/v1/classes/1/unmerge", "POST")()
-
-        others = {
-            "list": cell(catalogue.samples, call("/v1/samples"), run("list")),
-            "list, by text and `where`": cell(
-                lambda: catalogue.materials("1", where="price<30"),
-                call("/v1/classes?text=1&where=price<30"),
-                run("list", "--where", "price<30"),
-            ),
-            "tags": cell(catalogue.tags, call("/v1/tags"), None),
-            "other colours": cell(
-                lambda: catalogue.similar(1, other_colours=True), call("/v1/samples/1/similar?other_colours=true"), None
-            ),
-            "edit a class": cell(
-                lambda: catalogue.edit_class(1, tags="a"), call("/v1/classes/1", "PATCH", tags=["a"]), None
-            ),
-            "merge and undo": cell(lambda: (catalogue.merge(1, [2]), catalogue.unmerge(1)), merge_and_undo, None),
-            "group": cell(catalogue.groups, call("/v1/groups"), run("group"), repeats=1),
-            "export": cell(None, None, run("export", folder / "out")),
-        }
-        for size in SIZES.values():
-            for name, *ways in _operations(catalogue, service.client, folder, size):
-                table.setdefault(name, []).append(cell(*ways))
-            for material in catalogue.materials(limit=2).items:
-                if material.label in "ab":
-                    catalogue.delete_class(material.id)
-        print(f"The server's peak memory, with sets of four 12 MP pictures: {service.peak_mb()} MB")
-    line("operation", *SIZES)
-    for name, cells in (table | {name: [text, "", ""] for name, text in others.items()}).items():
-        line(name, *cells)
 
 
 def features():
@@ -329,7 +165,7 @@ def recall():
     print(f"The nearest of 999 others, described and made up: {list(large.variety(1_000_000))}")
 
 
-PARTS = {part.__name__: part for part in (http, operations, features, scale, recall)}
+PARTS = {part.__name__: part for part in (http, features, scale, recall)}
 
 if __name__ == "__main__":
     options = arguments(__doc__, PARTS)
