@@ -62,8 +62,8 @@ class Interfaces:
     def __init__(self, catalogue, service, folder):
         self.catalogue, self.client, self.folder = catalogue, service.client, folder
 
-    def post(self, path, files, method="POST", **fields):
-        self.client.request(method, f"/v1/{path}", files=files, data=fields).raise_for_status()
+    def post(self, path, files, verb="POST", **fields):
+        self.client.request(verb, f"/v1/{path}", files=files, data=fields).raise_for_status()
 
     def call(self, path, method="GET", **json):
         self.client.request(method, f"/v1/{path}", json=json or None).raise_for_status()

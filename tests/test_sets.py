@@ -12,7 +12,7 @@ from anylight.errors import InvalidInputError, NotFoundError
 from anylight.imaging.colour import encode, to_linear, to_srgb
 from anylight.imaging.upload import Upload
 from anylight.surface.lights import Light, angle_between
-from anylight.surface.render import from_distance
+from anylight.surface.render import Surface, from_distance, render
 from shots import RIG, add_set, exemplar, photometric, pixels, query, saved, surface
 
 TILTS = [0, 90, 180, 270]
@@ -141,3 +141,11 @@ def test_corrected_lights_are_not_dropped_in_silence(empty):
     add_set(empty, "cells")
     assert add_set(empty, "cells").warnings == []
     assert "keeps its" in add_set(empty, "cells", tilts=[180, 270, 0, 90]).warnings[0]
+
+
+def test_a_large_set_with_black_shadows_is_stored_and_measured(empty):
+    rough = Surface.from_height(np.tile(surface("cells").height, (4, 4))[:840, :840] * 3, np.full((840, 840, 3), 0.6))
+    shots = [to_srgb(render(rough, Light(tilt, 70))) for tilt in TILTS]
+    assert (shots[0] == 0).mean() > 0.2
+    sample = empty.add_set(shots, "rough", tilts=TILTS, slants=[70])
+    assert np.isfinite([sample.fit.integrability, empty.roughness(sample.id).sq]).all()

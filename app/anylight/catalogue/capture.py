@@ -226,7 +226,8 @@ class _Stack(NamedTuple):
         step = min(4, max(1, min(self.images.shape[1:3]) // 400))
         parts = (centre(image, 256 * step).astype(np.float32) for image in self.images)
         greys = (to_grey(to_srgb(part) if srgb else part) for part in parts)
-        return np.stack([resized(grey, *(extent // step for extent in grey.shape)) for grey in greys])
+        small = np.stack([resized(grey, *(extent // step for extent in grey.shape)) for grey in greys])
+        return np.maximum(small, 0)  # resampling rings below zero beside a hard shadow
 
 
 def _fill(image: Array, picture: Picture, scale: float) -> None:

@@ -11,6 +11,7 @@ from anylight.imaging.colour import LUMA, to_linear, to_srgb
 from anylight.imaging.filters import local_mean, resized, stacked
 from anylight.imaging.picture import Picture
 
+DIMMEST = 0.02  # of the mean: the least that a picture is divided by
 STRIP = 64  # rows that are converted at once, so that no large picture is held as floats twice
 
 
@@ -36,7 +37,7 @@ def _flat_field(card: Picture) -> Array:
     field[np.abs(field) < 4 * np.median(np.abs(field[::3, ::3]))] = 0
     field += smooth
     field /= mean
-    return np.maximum(field, 0.02, out=field)
+    return np.maximum(field, DIMMEST, out=field)
 
 
 def corrected(picture: Picture, card: Picture) -> Picture:
@@ -45,7 +46,7 @@ def corrected(picture: Picture, card: Picture) -> Picture:
         raise InvalidInputError("The picture and the blank card differ in size. Send the shots as they were taken.")
     field, (width, height) = _flat_field(card), picture.planes[0].size
     if field.shape != (height, width):  # decoders reduce some formats by other factors
-        field = resized(field, height, width)
+        field = np.maximum(resized(field, height, width), DIMMEST)
     planes = [Image.new(plane.mode, plane.size) for plane in picture.planes]
     for top in range(0, height, STRIP):
         values = _strip(picture, top) / field[top : top + STRIP, :, None]
