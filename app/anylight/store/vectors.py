@@ -24,7 +24,7 @@ _READ = (
     .order_by(vectors.c.sample_id)
 )
 _FIRST = sa.func.substr(vectors.c.notes, 1, VIEW_METADATA.itemsize, type_=sa.LargeBinary)  # the photograph's row
-_FIRSTS = sa.select(vectors.c.sample_id, _FIRST).where(vectors.c.sample_id.in_(IDS), *_CURRENT)
+_FIRSTS = sa.select(vectors.c.sample_id, _FIRST).where(vectors.c.sample_id == sa.any_(sa.bindparam("ids")), *_CURRENT)
 _DELETE = vectors.delete().where(vectors.c.sample_id == sa.bindparam("sample_id"), _METHOD)
 _NEWER = vectors.c.version >= f"r{REVISION + 1:03}"
 
@@ -77,8 +77,8 @@ def read(connection: sa.Connection, ids: Sequence[int], method: Method) -> Candi
 
 
 def colours(connection: sa.Connection, ids: Sequence[int], method: Method) -> Array:
-    """The signatures of these samples' photographs, (samples, 8). A sample that has gone counts as grey."""
-    rows = (row for some in batches(ids) for row in connection.execute(_FIRSTS, {"ids": some, **_names(method)}))
+    """For PostgreSQL: the signatures of samples' photographs, (samples, 8). One that has gone counts as grey."""
+    rows = connection.execute(_FIRSTS, {"ids": ids, **_names(method)}).all()
     found, gone = {row[0]: row[1] for row in rows}, b"\xff" * VIEW_METADATA.itemsize  # NaN in all
     return np.frombuffer(b"".join(found.get(n, gone) for n in ids), VIEW_METADATA)["colour"]
 
