@@ -243,7 +243,7 @@ class Embedding(Result):
     """Vectors for an index of your own. Compare them by cosine, and only within one version."""
 
     method: str = Field(examples=["invariant"])
-    version: str = Field(examples=["r002-0a1b2c3d"])
+    version: str = Field(examples=["r003-0a1b2c3d"])
     vectors: list[list[float]]
     """Of unit length. The default method gives one; `reciprocal` gives nine, of which the nearest pair counts."""
     region: Rectangle

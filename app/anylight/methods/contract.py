@@ -15,7 +15,7 @@ from anylight.methods.views import Kind, View
 
 # Goes up with every release that changes any stored vector, be it by decoding, views, a method or its view metadata.
 # A process leaves the vectors of later revisions alone. tests/test_upgrades.py fails when it has been forgotten.
-REVISION = 2
+REVISION = 3
 T = TypeVar("T")
 
 
