@@ -227,7 +227,7 @@ class _Stack(NamedTuple):
         parts = (centre(image, 256 * step).astype(np.float32) for image in self.images)
         greys = (to_grey(to_srgb(part) if srgb else part) for part in parts)
         small = np.stack([resized(grey, *(extent // step for extent in grey.shape)) for grey in greys])
-        return np.maximum(small, 0)  # resampling rings below zero beside a hard shadow
+        return np.asarray(np.maximum(small, 0))  # resampling rings below zero beside a hard shadow
 
 
 def _fill(image: Array, picture: Picture, scale: float) -> None:
