@@ -77,10 +77,11 @@ def _rows(
     shots, first, settings = manifests.shots(rows)[position], rows[0], catalogue.settings
     product, tags = manifests.agreed(product_rows, settings), [row.cells.get("tags", "") for row in rows]
     fields = inputs.metadata(options.metadata, settings) | manifests.metadata(rows)
+    picture = first.files[position]
     own: dict[str, Any] = {
         "key": manifests.key(first),
         "class_id": None if first.cells.keys() & {"key", "label"} else options.class_id,
-        "label": next((row.cells["label"] for row in rows if "label" in row.cells), _label(first.file, options)),
+        "label": next((row.cells["label"] for row in rows if "label" in row.cells), _label(picture, options)),
         "tags": [*options.tags, *(tag for tag in inputs.tags(tags, settings) if tag not in product.tags)],
         "metadata": {name: value for name, value in fields.items() if name not in product.metadata},
         "crop": shots.crop or options.crop,
@@ -90,17 +91,17 @@ def _rows(
         sample = catalogue.add_set(shots.uploads, **_shared(options) | angles(options) | light | own)
     else:
         own |= {name.removesuffix("s"): values[0] for name, values in light.items()}
-        sample = _exemplar(first.files[position], options, catalogue, **own)
+        sample = _exemplar(picture, options, catalogue, **own)
     if any(product):
         sample.warnings += _describe_product(catalogue, sample.class_id, product)
     return sample
 
 
-def _pictures_in(row: sheets.Row) -> int:
+def _pictures_in(row: sheets.Row) -> list[Path]:
     try:
-        return len(row.files)
-    except InvalidInputError:  # the job names the cause
-        return 1
+        return row.files
+    except InvalidInputError:  # any one path will do: the job names the cause
+        return [row.sheet]
 
 
 def _sheet_jobs(path: Path, options: Namespace) -> Iterator[Job]:
@@ -118,9 +119,11 @@ def _sheet_jobs(path: Path, options: Namespace) -> Iterator[Job]:
     for row in (row for row in sheet.rows if "key" in row.cells):
         by_key[row.cells["key"]].append(row)
     for group in manifests.by_sample(sheet.rows):
-        owner, product_rows = manifests.owner(group[0]), by_key[group[0].cells.get("key")]
-        for n in range(1 if manifests.role(group[0]) == "set" else _pictures_in(group[0])):
-            yield Job(group[0].where, partial(_rows, group, product_rows, n, options), owner if owner[1] else None)
+        first, pictures = group[0], _pictures_in(group[0])
+        key = first.cells.get("key")
+        for n, picture in enumerate(pictures[:1] if manifests.role(first) == "set" else pictures):
+            owner = manifests.owner(first) if key else first.cells.get("label", _label(picture, options))
+            yield Job(first.where, partial(_rows, group, by_key[key], n, options), owner)
 
 
 def _jobs(samples: Sequence[Path | folders.PhotometricSet], options: Namespace, as_set: bool) -> Iterator[Job]:

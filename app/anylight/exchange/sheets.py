@@ -193,6 +193,8 @@ def read_sheet(path: Path, known: Sequence[str], **named: str | None) -> Sheet:
                 cells = {name: str(filled[n]) for name, n in positions.items() if n in filled}
                 if "label" in cells:  # a name is often wrapped to fit its cell
                     cells["label"] = re.sub(r"\s*[\t\r\n]\s*", " ", cells["label"])
+                if re.fullmatch(r"[|\s]+", cells.get("file", "")):  # a formula joined empty cells
+                    del cells["file"]
                 extra = {headings[n]: cell for n, cell in filled.items() if n not in positions.values()}
                 rows.append(Row(cells, extra, path, line))
     widths = [len(values) for _, values in lines]
