@@ -9,10 +9,10 @@ import numpy as np
 
 from anylight.api.site import DEMO_QUERIES
 from anylight.catalogue.catalogue import Catalogue
-from anylight.evaluation.run import in_threads
 from anylight.evaluation.selection import RIG
 from anylight.imaging.colour import encode
 from anylight.imaging.upload import Upload
+from anylight.progress import in_threads
 from anylight.surface.camera import studio
 from anylight.surface.generate import generate
 from anylight.surface.lights import Light

@@ -12,7 +12,7 @@ from anylight.store.database import FILE
 
 
 def exists(settings: Settings) -> bool:
-    return bool(settings.database_url) or (settings.data.expanduser() / FILE).exists()
+    return bool(settings.database_url) or (settings.data / FILE).exists()
 
 
 def existing(settings: Settings) -> Settings:

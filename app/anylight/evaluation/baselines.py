@@ -13,8 +13,10 @@ from anylight.matching.calibration import squared_distances
 from anylight.matching.light import UNKNOWN
 from anylight.store import vectors
 
+TOP_K = 3  # as a search gives by default
 
-def nearest(catalogue: Catalogue, method: str, top_k: int = 3) -> Callable[[Upload], SearchResult]:
+
+def nearest(catalogue: Catalogue, method: str) -> Callable[[Upload], SearchResult]:
     """A search of all the views that the catalogue now holds, whose vectors have unit length."""
     ids = catalogue.sample_ids()
     with catalogue.database.read() as connection:
@@ -25,7 +27,7 @@ def nearest(catalogue: Catalogue, method: str, top_k: int = 3) -> Callable[[Uplo
         query = catalogue.embed(image, method=method)
         distances = np.sqrt(squared_distances(np.array(query.vectors), stored.vectors).min(axis=0))
         order = np.argsort(distances, kind="stable")
-        best = order[np.sort(np.unique(stored.classes[order], return_index=True)[1])[:top_k]]
+        best = order[np.sort(np.unique(stored.classes[order], return_index=True)[1])[:TOP_K]]
         matches = [
             Match.model_construct(label=labels[n], sample_id=n, distance=distance, score=math.nan)
             for n, distance in zip(stored.samples[best].tolist(), distances[best].tolist(), strict=True)

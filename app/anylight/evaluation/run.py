@@ -15,7 +15,7 @@ from anylight.evaluation.baselines import nearest
 from anylight.evaluation.suite import Shot, Suite
 from anylight.matching.light import UNKNOWN
 from anylight.methods.baselines import BASELINES
-from anylight.methods.names import NAMES
+from anylight.methods.names import DEFAULT, NAMES
 from anylight.progress import in_threads
 from anylight.settings import Settings
 from anylight.surface.lights import angle_between
@@ -53,7 +53,7 @@ def filled(suite: Suite, settings: Settings, baselines: Sequence[str] = ()) -> I
 
 
 def ask(
-    catalogue: Catalogue, suite: Suite, method: str = "invariant", colour: bool = True, calibrated: bool = True
+    catalogue: Catalogue, suite: Suite, method: str = DEFAULT, colour: bool = True, calibrated: bool = True
 ) -> list[Outcome]:
     """Tilt is scored modulo 360 against sets and 180 against exemplars. No answer is the worst error."""
     settings, is_baseline = catalogue.settings, method not in NAMES

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from anylight.errors import InvalidInputError, about
 from anylight.exchange.folders import Contents, listing
+from anylight.exchange.manifests import ROLES
 from anylight.exchange.sheets import read_sheet
 from anylight.imaging.upload import Upload
 
@@ -34,7 +35,7 @@ def _from_sheet(path: Path) -> list[Shot]:
     for row in read_sheet(path, Shot._fields).rows:
         with about(row.where):
             role = row.cells.get("role", "").lower()
-            if role not in ("exemplar", "set", "query") or "label" not in row.cells:
+            if role not in ROLES or "label" not in row.cells:
                 raise InvalidInputError("Each row needs a `label`, and a `role` of exemplar, set or query.")
             shots.append(Shot(role, row.cells["label"], Upload.of(row.file), row.number("tilt"), row.number("slant")))
     return shots
