@@ -108,13 +108,6 @@ def file(data, name=None):
     return {"name": name, "mimeType": "application/octet-stream", "buffer": content}
 
 
-def write(folder, files):
-    for name, data in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(part(data)[1])
-    return folder
-
-
 def button(scope, name):
     return scope.get_by_role("button", name=name, exact=True)
 

@@ -13,7 +13,7 @@ from anylight.catalogue import adding
 from anylight.exchange.sync import sync
 from anylight.imaging.colour import encode
 from anylight.imaging.upload import Upload
-from shots import MATERIALS, photometric, pixels
+from shots import MATERIALS, photometric, pixels, write
 
 KINDS = list(MATERIALS)
 SMALL = np.s_[:96, :96]
@@ -49,8 +49,13 @@ def describing_once(monkeypatch):
 
 
 def write_swatches(folder=Path()):
-    for kind in KINDS:
-        (folder / f"{kind}.png").write_bytes(swatch(kind))
+    write({f"{kind}.png": swatch(kind) for kind in KINDS}, folder)
+
+
+def write_set(kind):
+    """Gives the files' names."""
+    write(shots := {shot.name: shot for shot in small_set(kind)})
+    return list(shots)
 
 
 def write_csv(path, *rows):

@@ -2,6 +2,7 @@
 
 import io
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 
@@ -31,17 +32,33 @@ def pixels(kind, tilt=30, slant=45, part=HERE, size=384):
     return studio(surface(kind, size)[part], Light(tilt, slant), np.random.default_rng(0))
 
 
+def dyed(colour, light=(30, 45), part=HERE, kind="weave"):
+    cloth = matt(kind)
+    coloured = Surface(cloth.height, cloth.albedo * np.float32(colour), cloth.normals)
+    return studio(coloured[part], Light(*light), np.random.default_rng(0))
+
+
 def exemplar(kind):
     return Upload(f"{kind}.png", encode(pixels(kind)))
 
 
-def query(kind, tilt=125, slant=60):
+def query_pixels(kind, tilt=125, slant=60):
     """Another patch under another light."""
-    return encode(pixels(kind, tilt, slant, ELSEWHERE))
+    return pixels(kind, tilt, slant, ELSEWHERE)
+
+
+def query(kind, tilt=125, slant=60):
+    return encode(query_pixels(kind, tilt, slant))
 
 
 def photometric(kind, lights=RIG, part=np.s_[:256, :256]):
     return [Upload(f"shot{n}.png", encode(pixels(kind, *light, part))) for n, light in enumerate(lights)]
+
+
+def light_file(lights=RIG, folder=""):
+    """For the pictures of `photometric`."""
+    lines = [f"{folder}shot{n}.png {' '.join(map(str, light.vector))}" for n, light in enumerate(lights)]
+    return "\n".join([str(len(lights)), *lines]).encode()
 
 
 def add_set(catalogue, kind, **options):
@@ -56,3 +73,11 @@ def saved(image, kind="PNG", **options):
 def part(data, name="picture.png"):
     """As httpx sends a file."""
     return (data.name, data.content) if isinstance(data, Upload) else (name, data)
+
+
+def write(files, folder=Path()):
+    """Save bytes or uploads, given by their paths within `folder`."""
+    for name, data in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(part(data)[1])
+    return folder

@@ -12,20 +12,13 @@ from anylight.imaging.colour import encode, to_grey, to_image, to_linear, to_srg
 from anylight.surface.camera import studio
 from anylight.surface.generate import generate
 from anylight.surface.lights import Light
-from anylight.surface.render import Surface
-from shots import ELSEWHERE, HERE, MATERIALS, RIG, exemplar, matt, pixels, query
+from shots import ELSEWHERE, MATERIALS, RIG, dyed, exemplar, pixels, query, query_pixels
 
 RED, GREEN, BLUE = (1.9, 0.35, 0.3), (0.4, 1.3, 0.45), (0.3, 0.55, 2)
 
 
-def dyed(colour, light=(30, 45), part=HERE, kind="weave"):
-    cloth = matt(kind)
-    surface = Surface(cloth.height, cloth.albedo * np.float32(colour), cloth.normals)
-    return studio(surface[part], Light(*light), np.random.default_rng(0))
-
-
 def swatch(kind):
-    return to_image(pixels(kind, 125, 60, ELSEWHERE))
+    return to_image(query_pixels(kind))
 
 
 def centre_of(box):
@@ -44,7 +37,7 @@ def test_another_dye_is_no_match_but_the_same_texture(empty):
 @pytest.mark.parametrize("cast", [(1.25, 1, 0.72), (0.8, 1, 1.35)])
 def test_a_wrong_white_balance_does_not_lose_the_material(stocked, cast):
     for kind in ("cells", "weave", "grains"):
-        result = stocked.search(to_srgb(to_linear(pixels(kind, 125, 60, ELSEWHERE)) * cast))
+        result = stocked.search(to_srgb(to_linear(query_pixels(kind)) * cast))
         assert (result.verdict, result.matches[0].label) == ("match", kind)
 
 

@@ -14,13 +14,7 @@ from hypothesis import strategies as st
 from anylight import Catalogue
 from anylight.errors import InvalidInputError
 from anylight.exchange.sheets import read_sheet
-from shots import RIG, exemplar, photometric, query
-
-
-def write(files):
-    for name, data in files.items():
-        Path(name).parent.mkdir(parents=True, exist_ok=True)
-        Path(name).write_bytes(getattr(data, "content", data))
+from shots import RIG, exemplar, light_file, photometric, query, write
 
 
 def stored():
@@ -41,11 +35,7 @@ def test_a_folder_is_added_past_its_junk_and_bad_files(cli):
 
 
 def test_sets_come_from_light_files_or_flags(cli):
-    lines = [f"shot{n}.png {' '.join(map(str, light.vector))}" for n, light in enumerate(RIG)]
-    write(
-        {f"rti/slate/{shot.name}": shot for shot in photometric("cells")}
-        | {"rti/slate/dirs.LP": "\n".join(["4", *lines]).encode()}
-    )
+    write({f"rti/slate/{shot.name}": shot for shot in photometric("cells")} | {"rti/slate/dirs.LP": light_file()})
     assert cli("add", "rti")[0] == 0
     assert (
         cli(

@@ -10,7 +10,8 @@ import tifffile
 
 from anylight.cli.arguments import BASELINES
 from anylight.methods import baselines
-from shops import describing_once, small_set, swatch, write_csv, write_swatches  # noqa: F401
+from shops import describing_once, swatch, write_csv, write_set, write_swatches  # noqa: F401
+from shots import write
 
 
 @pytest.fixture
@@ -64,10 +65,9 @@ def test_embed_gives_the_same_vectors_for_files_and_for_the_catalogue(cli, shop)
 
 
 def test_a_rig_gives_a_set_its_lights_and_its_surface_a_scale(cli):
-    for shot in (shots := small_set("grains")):
-        Path(shot.name).write_bytes(shot.content)
+    names = write_set("grains")
     assert cli("rig", "save", "bench", "--tilts", "0,90,180,270", "--slants", 50, "--mm-per-pixel", "0,02")[0] == 0
-    assert cli("add", "--set", *(shot.name for shot in shots), "--label", "gravel", "--rig", "bench")[0] == 0
+    assert cli("add", "--set", *names, "--label", "gravel", "--rig", "bench")[0] == 0
     assert json.loads(cli("rig", "list", "--json")[1])["slants"] == [50] * 4
     assert (cli("rig", "delete", "bench")[0], cli("search", "shot0.png", "--rig", "bench")[0]) == (0, 1)
     found = json.loads(cli("surface", 1, "--out", "maps", "--json")[1])
@@ -78,9 +78,7 @@ def test_a_rig_gives_a_set_its_lights_and_its_surface_a_scale(cli):
 
 
 def test_evaluate_takes_shots_and_baselines(cli):
-    for kind, tilt in ((kind, tilt) for kind in ("cells", "weave") for tilt in (10, 30, 35)):
-        Path(f"mine/{kind}").mkdir(parents=True, exist_ok=True)
-        Path(f"mine/{kind}/{tilt}.png").write_bytes(swatch(kind, tilt))
+    write({f"mine/{kind}/{tilt}.png": swatch(kind, tilt) for kind in ("cells", "weave") for tilt in (10, 30, 35)})
     methods = [word for name in ("invariant", *BASELINES) for word in ("--method", name)]
     scores = json.loads(cli("evaluate", "mine", "--shots", 2, "--no-colour", "--json", "--report", "out", *methods)[1])
     assert {name: (each["queries"], each["top1"]["percent"]) for name, each in scores.items()} == dict.fromkeys(

@@ -16,7 +16,7 @@ from anylight.matching.calibration import MATCH
 from anylight.matching.colour import ANOTHER_COLOUR
 from anylight.settings import variable
 from servers import Service
-from shots import exemplar, photometric, query
+from shots import exemplar, photometric, query, write
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -29,11 +29,9 @@ def blocks(page, language):
 @pytest.fixture
 def photos(tmp_path):
     """The files that the examples name."""
-    named = {"plaster.jpg": exemplar("plaster").content, "query.jpg": query("plaster")}
-    named |= {f"{n}.png": shot.content for n, shot in zip("enws", photometric("grains"), strict=True)}
-    for name, data in named.items():
-        (tmp_path / name).write_bytes(data)
-    return tmp_path
+    named = {"plaster.jpg": exemplar("plaster"), "query.jpg": query("plaster")}
+    named |= {f"{n}.png": shot for n, shot in zip("enws", photometric("grains"), strict=True)}
+    return write(named, tmp_path)
 
 
 def run(command, folder):

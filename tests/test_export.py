@@ -7,7 +7,7 @@ import pytest
 
 from anylight import Catalogue
 from anylight.exchange.sync import sync
-from shops import contents, describing_once, picture, small_set, stock, write_csv, write_swatches, write_xlsx  # noqa: F401
+from shops import contents, describing_once, picture, small_set, stock, write_csv, write_set, write_swatches, write_xlsx  # noqa: F401
 
 
 def stored(folder="data"):
@@ -51,9 +51,8 @@ def test_two_keys_may_share_a_picture_and_a_label(cli, write, request):
 
 
 def test_set_rows_form_a_set_and_queries_are_left_out(cli):
-    for shot in (shots := small_set("grains")):
-        Path(shot.name).write_bytes(shot.content)
-    rows = [("Set", "gravel", shot.name, 90 * n, 50) for n, shot in enumerate(shots)]
+    names = write_set("grains")
+    rows = [("Set", "gravel", name, 90 * n, 50) for n, name in enumerate(names)]
     others = [(role, "gravel", "shot0.png", "", "") for role in ("query", "sett")]
     code, output, errors = cli("add", write_csv("a.csv", ("role", "label", "file", "tilt", "slant"), *rows, *others))
     assert (code, output, "role is query: 1" in errors) == (1, "1 added, 0 already there, 1 failed\n", True)

@@ -9,7 +9,7 @@ from anylight import Catalogue
 from anylight.errors import InvalidInputError
 from anylight.evaluation.suite import read_suite
 from anylight.exchange.folders import walk
-from shots import RIG, exemplar, photometric
+from shots import exemplar, light_file, photometric, write
 
 
 @pytest.fixture(autouse=True)
@@ -18,9 +18,7 @@ def _scratch(tmp_path, monkeypatch):
 
 
 def make(*names, content=b""):
-    for path in map(Path, names):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content)
+    write(dict.fromkeys(names, content))
 
 
 def sets(*roots, **options):
@@ -86,11 +84,10 @@ def test_any_other_folder_of_exports_holds_exemplars():
 
 @pytest.mark.parametrize("flags", [[], ["--lights", "rti/coin/assembly-files/run.lp"]])
 def test_rtibuilder_projects_are_added_as_their_own_classes(cli, flags):
-    lines = [rf"H:\RTI\jpeg-exports\shot{n}.png {' '.join(map(str, light.vector))}" for n, light in enumerate(RIG)]
     for name, kind in (("coin", "cells"), ("slab", "grains")):
-        make(f"rti/{name}/assembly-files/run.lp", content="\n".join(["4", *lines]).encode())
+        make(f"rti/{name}/assembly-files/run.lp", content=light_file(folder="H:\\RTI\\jpeg-exports\\"))
         for shot in photometric(kind, part=(slice(128),) * 2):
-            make(f"rti/{name}/jpeg-exports/{shot.name}", content=shot.content)
+            make(f"rti/{name}/jpeg-exports/{shot.name}", content=shot)
     assert cli("add", "rti", *flags)[:2] == (0, "2 added, 0 already there, 0 failed\n")
     with Catalogue("data") as catalogue:
         assert sorted(material.label for material in catalogue.materials().items) == ["coin", "slab"]
@@ -98,7 +95,7 @@ def test_rtibuilder_projects_are_added_as_their_own_classes(cli, flags):
 
 @pytest.mark.usefixtures("locked")
 def test_an_unreadable_folder_is_named_and_the_rest_is_read(cli):
-    make("p/locked/a.png", "p/open/a.png", "p/open/a.cr3", content=exemplar("cells").content)
+    make("p/locked/a.png", "p/open/a.png", "p/open/a.cr3", content=exemplar("cells"))
     for command, expected in (("add", "1 added, 0 already there, 1 failed"), ("search", "a.png: ")):
         code, output, errors = cli(command, "p")
         assert (code, expected in output) == (1, True)

@@ -42,9 +42,8 @@ from journeys import (  # noqa: F401
     swipe,
     visit,
     windows,
-    write,
 )
-from shots import ELSEWHERE, RIG, part, photometric, pixels, query, saved
+from shots import RIG, light_file, part, photometric, pixels, query, query_pixels, saved, write
 
 HOSTILE = "<img src=x onerror=alert(1)>"
 SMALL = np.s_[:128, :128]
@@ -52,12 +51,7 @@ SMALL = np.s_[:128, :128]
 
 def two_materials():
     """A portrait picture: weave above cells."""
-    return saved(np.vstack([pixels(kind, 125, 60, ELSEWHERE) for kind in ("weave", "cells")]))
-
-
-def light_file(shots):
-    rows = (f"{shot.name} {' '.join(map(str, light.vector))}" for shot, light in zip(shots, RIG, strict=True))
-    return "\n".join(["4", *rows]).encode()
+    return saved(np.vstack([query_pixels(kind) for kind in ("weave", "cells")]))
 
 
 def lights(sample):
@@ -189,7 +183,7 @@ def test_uploads_outlast_the_screen_warn_before_leaving_and_are_tried_again(visi
     pile = {"felt/a.png": query("cells"), "felt/bad.png": b"?", "felt/notes.txt": b"?", "@eaDir/a.png": b"?"}
     page, warnings = visit(lab, "add"), []
     page.on("dialog", lambda dialog: (warnings.append(dialog.type), dialog.accept()))
-    field(page, "Choose a folder").set_input_files(write(tmp_path / "pile", pile))
+    field(page, "Choose a folder").set_input_files(write(pile, tmp_path / "pile"))
     page.get_by_text("2 files skipped").click()
     expect(field(page, "Skipped files").locator("li")).to_have_text(
         ["pile/@eaDir/a.png: a hidden or system file", "pile/felt/notes.txt: not a picture"]
@@ -218,11 +212,10 @@ def test_each_set_in_a_tree_gets_its_own_name_and_the_typed_tags(visit, lab, tmp
         ("coin", "cells", "", ""),
         ("seal", "grains", "jpeg-exports", "assembly-files"),
     ):
-        shots = photometric(kind, part=SMALL)
-        files |= {Path(name, pictures, shot.name): shot for shot in shots}
-        files[Path(name, lamps, "lights.lp")] = light_file(shots)
+        files |= {Path(name, pictures, shot.name): shot for shot in photometric(kind, part=SMALL)}
+        files[Path(name, lamps, "lights.lp")] = light_file()
     field(page, "Tags").fill("rti")
-    field(page, "Choose a folder").set_input_files(write(tmp_path / "tree", files))
+    field(page, "Choose a folder").set_input_files(write(files, tmp_path / "tree"))
     button(page, "Add all 2 sets").click()
     button(page, "Add 1 picture").click()
     says(page, "3 of 3 done: 3 added")
@@ -251,7 +244,7 @@ def test_folders_are_read_as_the_command_reads_them(visit, lab, tmp_path):
         return [sample.name] * (len(paths) > 1) + [path.relative_to(tmp_path).as_posix() for path in paths]
 
     assert sorted(found) == sorted(
-        map(listed, folders.walk(write(tmp_path / "root", dict.fromkeys(names, b""))).samples)
+        map(listed, folders.walk(write(dict.fromkeys(names, b""), tmp_path / "root")).samples)
     )
 
 

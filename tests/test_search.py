@@ -9,7 +9,7 @@ from anylight.surface.camera import studio
 from anylight.surface.generate import generate
 from anylight.surface.lights import Light, angle_between
 from anylight.surface.render import Surface
-from shots import ELSEWHERE, MATERIALS, exemplar, matt, pixels, query, saved, surface
+from shots import ELSEWHERE, MATERIALS, dyed, exemplar, matt, pixels, query, query_pixels, saved, surface
 
 RNG = np.random.default_rng(0)
 
@@ -67,7 +67,7 @@ def test_resolution_does_not_matter(empty):
 
 @pytest.mark.parametrize("kind", ["cells", "weave", "grains"])
 def test_borders_and_desks_do_not_matter(stocked, kind):
-    swatch = to_image(pixels(kind, 125, 60, ELSEWHERE))
+    swatch = to_image(query_pixels(kind))
     assert found(stocked, ImageOps.expand(swatch, 60, "white")) == kind
     for corner in ((64, 64), (124, 4)):
         desk = to_image(studio(generate(40, 320, "plaster"), Light(0, 20), RNG))
@@ -84,28 +84,17 @@ def test_an_exemplars_border_is_left_out(empty):
 
 
 def test_a_crop_chooses_between_two_materials(stocked):
-    both = encode(np.hstack([pixels(kind, 125, 60, ELSEWHERE) for kind in ("weave", "grains")]))
+    both = encode(np.hstack([query_pixels(kind) for kind in ("weave", "grains")]))
     assert found(stocked, both, crop="0,0,190,190") == "weave"
     assert found(stocked, both, crop=(194, 0, 190, 190)) == "grains"
-
-
-def dyed(colour, light, part):
-    cloth = matt("weave")
-    return encode(
-        studio(
-            Surface(cloth.height, cloth.albedo * np.float32(colour), cloth.normals)[part],
-            light,
-            np.random.default_rng(0),
-        )
-    )
 
 
 def test_colour_parts_colourways_that_are_otherwise_ambiguous(empty):
     colours = [(1 + red / 3, 1, 1 + blue / 3) for red in range(-2, 3) for blue in range(-2, 3) if red or blue]
     for colour in colours:
-        empty.add_exemplar(dyed(colour, Light(30, 45), np.s_[:128, :128]), str(colour))
+        empty.add_exemplar(encode(dyed(colour, part=np.s_[:128, :128])), str(colour))
     for colour in colours[::5]:
-        picture = dyed(colour, Light(100, 55), ELSEWHERE)
+        picture = encode(dyed(colour, (100, 55), ELSEWHERE))
         assert found(empty, picture, top_k=1) == str(colour)
         assert empty.search(picture, colour=False).verdict == "ambiguous"
 
@@ -113,7 +102,7 @@ def test_colour_parts_colourways_that_are_otherwise_ambiguous(empty):
 def test_a_grey_exemplar_does_not_outrank_the_right_coloured_one(empty):
     empty.add_exemplar(saved(to_image(pixels("plaster")).convert("L")), "grey")
     empty.add_exemplar(exemplar("cells"), "cells")
-    assert found(empty, pixels("cells", 125, 60, ELSEWHERE) * [1.15, 1, 0.8]) == "cells"
+    assert found(empty, query_pixels("cells") * [1.15, 1, 0.8]) == "cells"
     assert found(empty, query("plaster")) == "grey"
 
 

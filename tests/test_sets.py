@@ -13,7 +13,7 @@ from anylight.imaging.colour import encode, to_linear, to_srgb
 from anylight.imaging.upload import Upload
 from anylight.surface.lights import Light, angle_between
 from anylight.surface.render import Surface, from_distance, render
-from shots import RIG, add_set, exemplar, photometric, pixels, query, saved, surface
+from shots import RIG, add_set, exemplar, light_file, photometric, pixels, query, saved, surface
 
 TILTS = [0, 90, 180, 270]
 
@@ -93,9 +93,8 @@ def test_assumed_lights_are_announced_and_never_give_a_side(empty):
 
 def test_a_dome_of_fifty_lights_with_its_light_file(catalogue):
     lights = [Light(137.5 * n % 360, 15 + n) for n in range(50)]
-    lines = [f"shot{n}.png {' '.join(map(str, light.vector))}" for n, light in enumerate(lights)]
     shots = photometric("grains", lights, np.s_[:128, :128])
-    sample = catalogue.add_set(shots[::-1], "grains", lights=Upload("dome.lp", "\n".join(["50", *lines]).encode()))
+    sample = catalogue.add_set(shots[::-1], "grains", lights=Upload("dome.lp", light_file(lights)))
     assert (len(sample.images), sample.warnings) == (50, [])
     assert np.abs(catalogue.surface(sample.id).normals - surface("grains").normals[:128, :128]).mean() < 0.02
 

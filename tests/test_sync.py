@@ -12,7 +12,7 @@ from anylight.api.app import create_app
 from anylight.catalogue import adding
 from anylight.errors import InvalidInputError
 from anylight.exchange.sync import sync
-from shops import KINDS, contents, describing_once, picture, small_set, swatch, write_csv, write_swatches, write_xlsx  # noqa: F401
+from shops import KINDS, contents, describing_once, picture, swatch, write_csv, write_set, write_swatches, write_xlsx  # noqa: F401
 
 HEAD = ("SKU", "label", "file", "price")
 ROWS = [(f"00{n}", kind, f"{kind}.png", "10") for n, kind in enumerate(KINDS[:3])]
@@ -220,10 +220,9 @@ def test_a_workbook_keeps_numbers_as_numbers_and_text_as_text(empty):
 
 
 def test_set_rows_are_synced_as_one_sample(empty):
-    for shot in (shots := small_set("grains")):
-        Path(shot.name).write_bytes(shot.content)
+    names = write_set("grains")
     for slant, action in [(50, "added"), (50, "unchanged"), (45, "changed")]:
-        rows = [("G", "set", shot.name, 90 * n, slant) for n, shot in enumerate(shots)]
+        rows = [("G", "set", name, 90 * n, slant) for n, name in enumerate(names)]
         assert sync(empty, write_csv("s.csv", ("key", "role", "file", "tilt", "slant"), *rows)).counts[action] == 1
     assert [(sample.kind, sample.images[3].slant) for sample in empty.samples().items] == [("set", 45)]
 
