@@ -224,7 +224,6 @@ def test_keys(serve):
 
 
 def test_a_key_is_made_and_shown_once_off_loopback(tmp_path, capsys):
-
     settings = Settings(data=tmp_path, host="0.0.0.0")
     digest = keys.full_key_digest(settings)
     key = re.search(r"^    (\S+)$", capsys.readouterr().out, re.MULTILINE)[1]

@@ -19,8 +19,8 @@ from anylight.store.tables import schema
 from shots import MATERIALS, exemplar, pixels, query
 
 
-def labels(catalogue, kind="cells", **options):
-    return [match.label for match in catalogue.search(query(kind), **options).matches]
+def labels(catalogue, **options):
+    return [match.label for match in catalogue.search(query("cells"), **options).matches]
 
 
 def test_the_migrations_make_the_tables_that_the_code_uses(catalogue):
@@ -147,7 +147,6 @@ def test_racing_adds_of_one_file_store_it_once(catalogue):
 
 
 def test_processes_that_start_together_migrate_once(settings):
-
     variables = os.environ | {"ANYLIGHT_DATA": str(settings.data), "ANYLIGHT_DATABASE_URL": settings.database_url}
     starting = [Popen([executable, "-c", "import anylight; anylight.Catalogue()"], env=variables) for _ in range(3)]
     assert [process.wait() for process in starting] == [0, 0, 0]

@@ -73,10 +73,10 @@ def tiff(array, **options):
     return file.getvalue()
 
 
-def tagged(image, orientation, kind="JPEG", **options):
+def tagged(image, orientation, kind):
     exif = Image.Exif()
     exif[274] = orientation
-    return saved(image, kind, exif=exif, quality=95, **options) if kind != "TIFF" else saved(image, kind, exif=exif)
+    return saved(image, kind, exif=exif, quality=95) if kind != "TIFF" else saved(image, kind, exif=exif)
 
 
 def deep(values, white=65535):

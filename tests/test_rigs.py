@@ -49,16 +49,16 @@ def assert_true_heights(reading, truth, least=0.97):
     assert roughness(height).sq == pytest.approx(1, rel=0.05)
 
 
-def dust(shape=(256, 256), radius=4):
-    rows, columns = np.indices(shape)
-    specks = np.random.default_rng(1).uniform(30, min(shape) - 30, (12, 2))
-    shade = np.prod([1 - 0.7 * (np.hypot(rows - y, columns - x) < radius) for y, x in specks], axis=0)
+def dust():
+    rows, columns = np.indices((256, 256))
+    specks = np.random.default_rng(1).uniform(30, 226, (12, 2))
+    shade = np.prod([1 - 0.7 * (np.hypot(rows - y, columns - x) < 4) for y, x in specks], axis=0)
     return shade[..., None].astype(np.float32)
 
 
-def falloff(light, shape=(256, 256)):
+def falloff(light):
     """Of a lamp one and a half frames away."""
-    rows, columns = np.indices((*shape, 1), np.float32)[:2] / shape[1] - 0.5
+    rows, columns = np.indices((256, 256, 1), np.float32)[:2] / 256 - 0.5
     x, y, z = 1.5 * light.vector
     return 0.6 * (2.25 / ((columns - x) ** 2 + (rows + y) ** 2 + z**2)) ** 1.5
 

@@ -10,7 +10,6 @@ from PIL import Image
 from anylight.arrays import Array
 from anylight.surface.camera import photograph, random_light, read_surface
 from anylight.surface.generate import generate, log_uniform
-from anylight.surface.lights import Light
 from anylight.surface.render import Surface
 
 
@@ -20,13 +19,13 @@ class Material:
     gloss: float
     shininess: float
 
-    def shoot(self, rng: np.random.Generator, size: int, zoom: float = 1) -> tuple[Array, Light]:
+    def shoot(self, rng: np.random.Generator, size: int, zoom: float) -> Array:
         """Another patch under another light; a third of the pictures are turned."""
         light = random_light(rng)
         turn = rng.uniform(0, 360) if rng.random() < 1 / 3 else rng.normal(0, 2)
         zoom *= log_uniform(rng, 0.92, 1.09)
         finish = {"gloss": self.gloss, "shininess": self.shininess}
-        return photograph(self.surface, light, rng, size, turn=turn, zoom=zoom, **finish), light
+        return photograph(self.surface, light, rng, size, turn=turn, zoom=zoom, **finish)
 
 
 def train_scans(surfaces: Path) -> list[Path]:

@@ -63,7 +63,7 @@ def _shoot(scans: list[Path], number: int) -> dict[str, Shots]:
 
     photo, queries = careful((35, 60)), []
     if number < CLASSES:
-        hand_held = source.shoot(rng, int(rng.integers(144, 209)), log_uniform(rng, 0.8, 1.4))[0]
+        hand_held = source.shoot(rng, int(rng.integers(144, 209)), log_uniform(rng, 0.8, 1.4))
         queries = [Picture.of(careful((25, 70))), Picture.of(hand_held)]
     exemplars = describe_sample(ViewSource([Picture.of(photo)], []), methods)
     sets = describe_sample(_set_of(source, rng), methods) if number < SETS else {}
