@@ -1,4 +1,4 @@
-"""Alembic's entry point. `anylight.store.database` supplies the connection, inside its write lock."""
+"""Alembic's entry point. `anylight.store.migrate` supplies the connection, inside a write transaction."""
 
 from alembic import context
 

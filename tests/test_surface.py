@@ -1,4 +1,4 @@
-"""Rendering, photometric stereo and light files."""
+"""Rendering and photometric stereo."""
 
 import numpy as np
 import pytest

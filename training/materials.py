@@ -1,4 +1,4 @@
-"""The materials that everything is fitted on: generated ones, and variations of the `train` scans."""
+"""The materials of the `tilt`, `selection` and `score` steps: generated ones, and variations of the `train` scans."""
 
 import csv
 from dataclasses import dataclass
