@@ -60,7 +60,8 @@ def test_a_filter_raises_neither_a_grey_sample_nor_a_similar_one(empty):
         lambda **only: empty.search(picture, **only).matches,
         lambda **only: empty.similar_to_image(picture, **only),
     ):
-        assert ask(tags="instock") == [match for match in ask() if match.label == "grey"]
+        [grey] = [match for match in ask() if match.label == "grey"]
+        assert ask(tags="instock") == [grey]
 
 
 def test_an_impossible_colour_neither_hides_the_right_class_nor_hangs_on_order(empty):

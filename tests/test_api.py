@@ -246,6 +246,7 @@ def test_behind_a_prefix_and_on_shutdown(serve):
         assert service.client.get("/openapi.json").json()["servers"] == [{"url": "/textures"}]
         for page in ("/", "/docs"):
             assets = re.findall(r'(?:src|href)="([^#"]+)"', service.client.get(page).text)
+            assert assets
             assert all(not asset.startswith(("/", "http")) and service.client.get(asset).is_success for asset in assets)
     assert service.process.returncode in (0, -signal.SIGTERM)
     assert not (service.data / "catalogue.db-wal").exists()

@@ -11,6 +11,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from anylight import Catalogue
+from anylight.catalogue import adding
 from anylight.errors import ConflictError, InvalidInputError, NotFoundError, SetupError
 from anylight.imaging.colour import encode
 from anylight.imaging.upload import Upload
@@ -45,10 +46,11 @@ def test_searches_follow_adds_and_deletes_at_once(catalogue):
     assert catalogue.add_exemplar(exemplar("cells")).id > cells.id
 
 
-def test_another_process_sees_each_write_and_describes_nothing_again(catalogue, settings):
+def test_a_second_instance_sees_each_write_and_describes_nothing_again(catalogue, settings, monkeypatch):
     sample = catalogue.add_exemplar(exemplar("cells"), "cells")
+    monkeypatch.setattr(adding, "derive", None)
     with Catalogue(settings=settings) as other:
-        assert labels(other) == ["cells"]
+        assert (labels(other), other.outdated()) == (["cells"], [])
         assert "No sample has the tag 'new'" in other.search(query("cells"), tags=["new"]).warnings[0]
         catalogue.edit_sample(sample.id, tags=["new"])
         assert labels(other, tags=["new"]) == ["cells"]

@@ -49,12 +49,15 @@ def test_every_setting_is_documented_with_its_default():
 
 def test_every_route_and_command_is_documented():
     api, usage = (ROOT / "docs/api.md").read_text(), (ROOT / "docs/command-line.md").read_text()
+    calls = re.findall(r"^\| (`[A-Z].*?) \|", api, re.MULTILINE)
     for route in (route for module in (uploads, records, pictures) for route in module.router.routes):
-        assert re.sub(r"\{\w+_id\}", "{id}", route.path) in api
+        [method], path = route.methods, re.sub(r"\{\w+_id\}", "{id}", route.path)
+        assert any(method in call and f"{path}`" in call for call in calls), (method, path)
     for route in products.router.routes:
         assert f"{''.join(route.methods)} {route.path_format}" in (ROOT / "docs/shop.md").read_text()
-    for command in re.findall(r"^    (\w+) ", parser().format_help(), re.MULTILINE):
-        assert f"`{command}`" in usage
+    commands = re.findall(r"^    (\w+) ", parser().format_help(), re.MULTILINE)
+    assert "search" in commands
+    assert [command for command in commands if f"`{command}`" not in usage] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

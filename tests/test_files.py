@@ -23,6 +23,7 @@ from anylight.errors import InvalidInputError, TooLargeError
 from anylight.imaging.box import Box
 from anylight.imaging.colour import to_grey, to_image, to_linear, to_srgb
 from anylight.imaging.decode import decode, memory, with_one_white
+from anylight.imaging.formats import jpeg
 from anylight.imaging.header import inspect
 from anylight.imaging.upload import Upload
 from shots import RIG, photometric, saved
@@ -570,11 +571,14 @@ def tiff_claiming(side):
     return data
 
 
-def test_a_200_megapixel_jpeg_is_read_in_little_memory():
+def test_a_200_megapixel_jpeg_is_read_in_little_memory(monkeypatch):
     huge = to_image(GREY).resize((16_320, 12_240), Image.Resampling.NEAREST, (0, 0, 192, 144))
     upload = Upload.of(saved(huge, "JPEG", quality=50))
     assert memory(inspect(upload, Settings()), 360) < 40e6
+    decoded, from_image = [], jpeg.from_image
+    monkeypatch.setattr(jpeg, "from_image", lambda image, *rest: decoded.append(image.size) or from_image(image, *rest))
     assert np.abs(read(upload, 360).fitted(192)[..., 0] - GREY[:144]).mean() < 0.02
+    assert decoded == [(2040, 1530)]  # an eighth of each side
 
 
 @given(st.sampled_from(sorted(FORMS)), st.lists(st.tuples(st.integers(0, 400), st.integers(0, 255)), max_size=4))
