@@ -6,12 +6,14 @@ from typing import Any
 import sqlalchemy as sa
 
 from anylight.store import records
-from anylight.store.records import IDS, Row
+from anylight.store.prepared import Prepared, among, listed
+from anylight.store.records import Row
 from anylight.store.tables import classes, facets, samples
 from anylight.store.values import LONGEST, fields, folded, searchable
 
-_OF_CLASSES = records.SAMPLES.where(samples.c.class_id.in_(IDS)).order_by(samples.c.id)
-_CLEAR = facets.delete().where(facets.c.sample_id.in_(IDS))
+_OF_CLASSES = Prepared(records.SAMPLES.where(among(samples.c.class_id)).order_by(samples.c.id))
+_CLASSES = Prepared(sa.select(classes).where(among(classes.c.id)))
+_CLEAR = facets.delete().where(among(facets.c.sample_id))
 _UPDATE_SAMPLE, _UPDATE_CLASS = (t.update().where(t.c.id == sa.bindparam("number")) for t in (samples, classes))
 
 
@@ -46,8 +48,7 @@ def _cover(rows: Sequence[Row], is_new: bool) -> int | None:
 
 def refresh_samples(connection: sa.Connection, rows: Sequence[Row]) -> None:
     """Write the facets and the searchable text of rows of `records.SAMPLES`."""
-    for some in records.batches([row.id for row in rows]):
-        connection.execute(_CLEAR, {"ids": some})
+    connection.execute(_CLEAR, listed(row.id for row in rows))
     if values := [value for row in rows for value in _facets(row)]:
         connection.execute(facets.insert(), values)
     texts = [(row.id, searchable(row.capture["images"][0]["filename"], metadata=row.metadata), row) for row in rows]
@@ -60,26 +61,20 @@ def refresh(connection: sa.Connection, class_ids: Sequence[int]) -> list[int]:
 
     Gives their samples' ids, for the index.
     """
-    touched: list[int] = []
-    for some in records.batches(list(set(class_ids))):
-        members: dict[int, list[Row]] = {class_id: [] for class_id in some}
-        for row in (rows := connection.execute(_OF_CLASSES, {"ids": some}).all()):
-            members[row.class_id].append(row)
-        refresh_samples(connection, rows)
-        updates = []
-        for row in connection.execute(sa.select(classes).where(classes.c.id.in_(some))).all():
-            if not members[row.id]:
-                records.delete_class(connection, row.id)
-                continue
-            text, cover = (
-                searchable(row.label, row.key, metadata=row.metadata),
-                _cover(members[row.id], not row.refreshed),
-            )
-            updates.append({"number": row.id, "folded": text, "cover_id": cover, "refreshed": True})
-        if updates:
-            connection.execute(_UPDATE_CLASS, updates)
-        touched += [row.id for row in rows]
-    return touched
+    members: dict[int, list[Row]] = {class_id: [] for class_id in class_ids}
+    for row in (rows := _OF_CLASSES.rows(connection, listed(members))):
+        members[row.class_id].append(row)
+    refresh_samples(connection, rows)
+    updates = []
+    for row in _CLASSES.rows(connection, listed(members)):
+        if not members[row.id]:
+            records.delete_class(connection, row.id)
+            continue
+        text, cover = searchable(row.label, row.key, metadata=row.metadata), _cover(members[row.id], not row.refreshed)
+        updates.append({"number": row.id, "folded": text, "cover_id": cover, "refreshed": True})
+    if updates:
+        connection.execute(_UPDATE_CLASS, updates)
+    return [row.id for row in rows]
 
 
 def not_refreshed(connection: sa.Connection) -> list[int]:

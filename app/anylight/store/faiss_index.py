@@ -23,6 +23,7 @@ from anylight.store.database import Database
 from anylight.store.filters import Filter
 from anylight.store.index import Nearest
 from anylight.store.locks import SharedLock
+from anylight.store.prepared import Prepared
 from anylight.store.snapshots import Mark, Snapshot
 from anylight.store.sqlite import INDEX_FOLDER
 from anylight.store.tables import changes
@@ -35,7 +36,7 @@ SUBSET_BYTES = 256 << 20
 SAVE_AFTER = 2_000  # changes, which a starting process would have to replay
 RETRY_AFTER = 600  # seconds, once upkeep has failed
 log = logging.getLogger(__name__)
-_LATEST = sa.select(changes.c.id, changes.c.token).order_by(changes.c.id.desc()).limit(1)
+_LATEST = Prepared(sa.select(changes.c.id, changes.c.token).order_by(changes.c.id.desc()).limit(1))
 _COUNTER = sa.text("SELECT seq FROM sqlite_sequence WHERE name = 'samples'")
 
 
@@ -45,7 +46,7 @@ def lists_for(count: int) -> int:
 
 
 def _latest(connection: sa.Connection) -> Mark:
-    return Mark(*(connection.execute(_LATEST).first() or (0, 0)))
+    return Mark(*(_LATEST.rows(connection, {}) or [(0, 0)])[0])
 
 
 class _Subset(NamedTuple):

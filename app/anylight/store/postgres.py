@@ -44,15 +44,9 @@ def _configure(connection: Any, _: object) -> None:
     )
 
 
-def _choose_format(_: object, cursor: Any, statement: str, *__: object) -> None:
-    if statement.startswith("SELECT vectors."):  # as text, their bytes would travel in hexadecimal
-        cursor.format = 1
-
-
 def vector_engine(address: str, **pool: Any) -> sa.Engine:
     """Connections that are set up for pgvector when they are made, where no rollback can undo it."""
     sa.event.listen(made := engine(address, **pool), "connect", _configure)
-    sa.event.listen(made, "before_cursor_execute", _choose_format)
     return made
 
 

@@ -1,16 +1,16 @@
 """Reading and writing classes and samples. Every function takes an open connection."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any, NamedTuple, TypeAlias
 
 import sqlalchemy as sa
 
 from anylight.errors import NotFoundError
+from anylight.store.prepared import Prepared, among, listed
 from anylight.store.tables import LARGEST_ID, classes, merges, samples, tags
 
 Row: TypeAlias = sa.Row[*tuple[Any, ...]]
-IDS: sa.BindParameter[Any] = sa.bindparam("ids", expanding=True)
 # Written as the partial index is, so that both databases use it.
 LIVE = samples.c.class_id.not_in(sa.select(classes.c.id).where(sa.text("discontinued")).correlate(None))
 
@@ -45,9 +45,9 @@ CLASSES = sa.select(
     _FIRST_ID.label("first_id"),
     _of_class(sa.func.count(), merges).label("merges"),
 )
-_SAMPLES_BY_ID = SAMPLES.where(samples.c.id.in_(IDS))
-_CLASSES_BY_ID = CLASSES.where(classes.c.id.in_(IDS))
-_WITH_DIGEST = SAMPLES.where(samples.c.digest == sa.bindparam("digest")).order_by(samples.c.id)
+_SAMPLES_BY_ID = Prepared(SAMPLES.where(among(samples.c.id)))
+_CLASSES_BY_ID = Prepared(CLASSES.where(among(classes.c.id)))
+_WITH_DIGEST = Prepared(SAMPLES.where(samples.c.digest == sa.bindparam("digest")).order_by(samples.c.id))
 _WITH_LABEL = sa.select(classes).where(classes.c.label == sa.bindparam("label")).order_by(classes.c.id)
 _WITH_KEY = sa.select(classes).where(classes.c.key == sa.bindparam("key"))
 _NEW_CLASS, _NEW_SAMPLE = (table.insert().returning(table.c.id) for table in (classes, samples))
@@ -75,14 +75,8 @@ def details(row: Row, borrow: bool = True) -> Details:
     return Details(sorted({*row.class_tags, *filter(None, names)}), metadata)
 
 
-def batches(ids: Sequence[int]) -> Iterator[Sequence[int]]:
-    """Both databases limit a statement's parameters."""
-    return (ids[start : start + 10_000] for start in range(0, len(ids), 10_000))
-
-
-def _by_id(connection: sa.Connection, query: sa.Select[Any], ids: Sequence[int]) -> dict[int, Row]:
-    possible = [int(number) for number in ids if 0 < number <= LARGEST_ID]
-    return {row.id: row for some in batches(possible) for row in connection.execute(query, {"ids": some}).all()}
+def _by_id(connection: sa.Connection, query: Prepared, ids: Sequence[int]) -> dict[int, Row]:
+    return {row.id: row for row in query.rows(connection, listed(int(n) for n in ids if 0 < n <= LARGEST_ID))}
 
 
 def samples_by_id(connection: sa.Connection, ids: Sequence[int]) -> dict[int, Row]:
@@ -115,7 +109,7 @@ def sample_ids(connection: sa.Connection, class_id: int | None = None) -> list[i
 
 def with_digest(connection: sa.Connection, digest: str) -> Sequence[Row]:
     """The samples that have the same files and crop, oldest first."""
-    return connection.execute(_WITH_DIGEST, {"digest": digest}).all()
+    return _WITH_DIGEST.rows(connection, {"digest": digest})
 
 
 def with_label(connection: sa.Connection, label: str) -> Sequence[Row]:
@@ -143,8 +137,8 @@ def update_class(connection: sa.Connection, class_id: int, /, **values: Any) -> 
 
 
 def update_samples(connection: sa.Connection, ids: Sequence[int], /, **values: Any) -> None:
-    for some in batches(ids) if values else ():
-        connection.execute(samples.update().where(samples.c.id.in_(some)).values(values))
+    if values:
+        connection.execute(samples.update().where(among(samples.c.id)).values(values), listed(ids))
 
 
 def set_tags(connection: sa.Connection, sample_id: int, names: Sequence[str]) -> None:
@@ -154,8 +148,7 @@ def set_tags(connection: sa.Connection, sample_id: int, names: Sequence[str]) ->
 
 
 def delete_samples(connection: sa.Connection, ids: Sequence[int]) -> None:
-    for some in batches(ids):
-        connection.execute(samples.delete().where(samples.c.id.in_(some)))
+    connection.execute(samples.delete().where(among(samples.c.id)), listed(ids))
 
 
 def delete_class(connection: sa.Connection, class_id: int) -> None:

@@ -1,12 +1,12 @@
 """Copy a catalogue from SQLite to PostgreSQL, with its ids and vectors."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any
 
 import sqlalchemy as sa
 
 from anylight.errors import ConflictError
 from anylight.methods.contract import Method
+from anylight.store import records
 from anylight.store.database import Database
 from anylight.store.index import Index
 from anylight.store.tables import cards, chunks, classes, facets, merges, rigs, samples, tags, vectors
@@ -14,8 +14,10 @@ from anylight.store.tables import cards, chunks, classes, facets, merges, rigs, 
 BATCH = 100  # samples
 
 
-def _copy(reading: sa.Connection, writing: sa.Connection, query: sa.Select[Any], table: sa.Table) -> None:
-    for rows in reading.execute(query).mappings().partitions(16 if table in (cards, chunks) else 1000):  # of 1 MB
+def _copy(reading: sa.Connection, writing: sa.Connection, table: sa.Table, *where: sa.ColumnElement[bool]) -> None:
+    for rows in (
+        reading.execute(table.select().where(*where)).mappings().partitions(16 if table in (cards, chunks) else 1000)
+    ):  # of 1 MB
         writing.execute(table.insert(), [dict(row) for row in rows])
 
 
@@ -32,7 +34,7 @@ def copy_catalogue(
             raise ConflictError("The PostgreSQL database holds samples already. Name an empty one.")
         reading.exec_driver_sql("BEGIN")
         for table in (classes, samples, tags, facets, merges, rigs, cards):
-            _copy(reading, writing, table.select(), table)
+            _copy(reading, writing, table)
         # HNSW graphs are built many times faster after the rows are in than row by row.
         graphs = writing.exec_driver_sql(
             "SELECT indexname, indexdef FROM pg_indexes WHERE tablename = 'neighbours' "
@@ -40,11 +42,10 @@ def copy_catalogue(
         ).all()
         for name, _ in graphs:
             writing.exec_driver_sql(f"DROP INDEX {name}")
-        ids = reading.scalars(sa.select(samples.c.id).order_by(samples.c.id)).all()
+        ids = records.sample_ids(reading)
         for first in progress(range(0, len(ids), BATCH)):
             for table in (chunks, vectors):
-                own = table.c.sample_id.in_(ids[first : first + BATCH])
-                _copy(reading, writing, table.select().where(own), table)
+                _copy(reading, writing, table, table.c.sample_id.in_(ids[first : first + BATCH]))
         index.vectors_changed(writing, ids, list(methods.values()))
         if writing.scalar(sa.text("SELECT pg_size_bytes(current_setting('maintenance_work_mem'))")) < 1 << 30:
             writing.exec_driver_sql("SET LOCAL maintenance_work_mem = '1GB'")

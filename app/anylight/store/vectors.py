@@ -12,19 +12,19 @@ from anylight.matching.ranking import Candidates
 from anylight.methods.contract import REVISION, Method
 from anylight.methods.metadata import VIEW_METADATA, Entry
 from anylight.store.filters import Filter
-from anylight.store.records import IDS, LIVE, batches
+from anylight.store.prepared import Prepared, among, listed
+from anylight.store.records import LIVE
 from anylight.store.tables import samples, vectors
 
 _METHOD, _VERSION = vectors.c.method == sa.bindparam("method"), sa.bindparam("version", type_=sa.Text)
 _CURRENT = _METHOD, vectors.c.version + "" == _VERSION  # `+ ""` keeps the planner from scanning the version index
-_READ = (
+_READ = Prepared(
     sa.select(vectors.c.sample_id, samples.c.class_id, vectors.c.vectors, vectors.c.notes)
     .join_from(vectors, samples)
-    .where(vectors.c.sample_id.in_(IDS), *_CURRENT)
+    .where(among(vectors.c.sample_id), *_CURRENT)
     .order_by(vectors.c.sample_id)
 )
-_FIRST = sa.func.substr(vectors.c.notes, 1, VIEW_METADATA.itemsize, type_=sa.LargeBinary)  # the photograph's row
-_FIRSTS = sa.select(vectors.c.sample_id, _FIRST).where(vectors.c.sample_id == sa.any_(sa.bindparam("ids")), *_CURRENT)
+FIRST_VIEW = sa.func.substr(vectors.c.notes, 1, VIEW_METADATA.itemsize, type_=sa.LargeBinary)  # the photograph's
 _DELETE = vectors.delete().where(vectors.c.sample_id == sa.bindparam("sample_id"), _METHOD)
 _NEWER = vectors.c.version >= f"r{REVISION + 1:03}"
 
@@ -35,14 +35,16 @@ def _of_samples(*clauses: Any) -> sa.Exists:
 
 # Two ranges, not `!=`, so that the index answers without a scan. A sample with no row at all is looked for only at the
 # ends, where a method that is new, or unknown to another process, leaves them.
-_ANY_LEFT_OUT = sa.select(
-    sa.exists().where(_METHOD, vectors.c.version < _VERSION)
-    | sa.exists().where(_METHOD, vectors.c.version > _VERSION)
-    | sa.exists().where(
-        samples.c.id.in_(
-            [sa.select(end(samples.alias().c.id)).scalar_subquery() for end in (sa.func.min, sa.func.max)]
-        ),
-        ~_of_samples(_METHOD),
+_ANY_LEFT_OUT = Prepared(
+    sa.select(
+        sa.exists().where(_METHOD, vectors.c.version < _VERSION)
+        | sa.exists().where(_METHOD, vectors.c.version > _VERSION)
+        | sa.exists().where(
+            samples.c.id.in_(
+                [sa.select(end(samples.alias().c.id)).scalar_subquery() for end in (sa.func.min, sa.func.max)]
+            ),
+            ~_of_samples(_METHOD),
+        )
     )
 )
 
@@ -70,17 +72,10 @@ def write(connection: sa.Connection, sample_id: int, method: Method, entry: Entr
 
 def read(connection: sa.Connection, ids: Sequence[int], method: Method) -> Candidates:
     """Those of these samples that have vectors of the method's present version."""
-    rows = [row for some in batches(ids) for row in connection.execute(_READ, {"ids": some, **_names(method)}).all()]
+    rows = _READ.rows(connection, listed(ids) | _names(method))
     sample_ids, class_ids, data, metadata = zip(*rows, strict=True) if rows else [()] * 4
     entry = Entry(unpack(b"".join(data), method), np.frombuffer(b"".join(metadata), VIEW_METADATA))
     return Candidates.of(entry, sample_ids, class_ids, [len(each) // VIEW_METADATA.itemsize for each in metadata])
-
-
-def colours(connection: sa.Connection, ids: Sequence[int], method: Method) -> Array:
-    """For PostgreSQL: the signatures of samples' photographs, (samples, 8). One that has gone counts as grey."""
-    rows = connection.execute(_FIRSTS, {"ids": ids, **_names(method)}).all()
-    found, gone = {row[0]: row[1] for row in rows}, b"\xff" * VIEW_METADATA.itemsize  # NaN in all
-    return np.frombuffer(b"".join(found.get(n, gone) for n in ids), VIEW_METADATA)["colour"]
 
 
 def read_one(connection: sa.Connection, sample_id: int, method: Method) -> Candidates:
@@ -97,7 +92,7 @@ def stream(connection: sa.Connection, method: Method, *clauses: Any) -> Iterator
     gone = vectors.c.sample_id.not_in(sa.select(samples.c.id).where(~LIVE))
     # Not by an index: reading in table order is several times as fast.
     current = vectors.c.method + "" == method.name, vectors.c.version == method.stored_version
-    query = sa.select(vectors.c.sample_id, vectors.c.vectors, _FIRST).where(*current, gone, *clauses)
+    query = sa.select(vectors.c.sample_id, vectors.c.vectors, FIRST_VIEW).where(*current, gone, *clauses)
     return connection.execute(query).partitions(2000)
 
 
@@ -121,8 +116,8 @@ def count(connection: sa.Connection, method: Method) -> int:
 
 def classes_of(connection: sa.Connection, ids: Sequence[int], wanted: Filter) -> dict[int, int]:
     """The class of each of these samples that passes a filter."""
-    query = sa.select(samples.c.id, samples.c.class_id).where(samples.c.id.in_(IDS), *wanted.holds(samples.c.id))
-    return {row[0]: row[1] for some in batches(ids) for row in connection.execute(query, {"ids": some}).all()}
+    query = sa.select(samples.c.id, samples.c.class_id).where(among(samples.c.id), *wanted.holds(samples.c.id))
+    return {row[0]: row[1] for row in connection.execute(query, listed(ids))}
 
 
 def has_other_class(connection: sa.Connection, wanted: Filter, class_ids: Sequence[int]) -> bool:
@@ -141,7 +136,7 @@ def left_out(connection: sa.Connection, method: Method) -> tuple[int, bool]:
 
     It is quick when there are none, as every search asks.
     """
-    if not connection.scalar(_ANY_LEFT_OUT, _names(method)):
+    if not _ANY_LEFT_OUT.rows(connection, _names(method))[0][0]:
         return 0, False
     return _missing(connection, method), bool(
         connection.scalar(sa.select(sa.exists().where(_METHOD, _NEWER)), _names(method))
