@@ -12,10 +12,11 @@ import numpy as np
 import scenes
 import suites
 from anylight import Catalogue, Settings
-from anylight.evaluation.run import ask, filled, in_threads
+from anylight.evaluation.run import ask, filled
 from anylight.evaluation.scores import calibration_error
 from anylight.evaluation.selection import RIG
 from anylight.evaluation.suite import Suite, read_suite
+from anylight.progress import in_threads
 from anylight.surface.camera import studio
 from anylight.surface.generate import generate
 from anylight.surface.render import Surface

@@ -15,10 +15,10 @@ import suites
 from anylight import Catalogue, Settings
 from anylight.catalogue.queries import QueryFile
 from anylight.catalogue.rigs import Setup
-from anylight.evaluation.run import in_threads
 from anylight.matching.calibration import calibration_of
 from anylight.matching.ranking import rank
 from anylight.methods.invariant import colour_vectors
+from anylight.progress import in_threads
 from anylight.store import tables, vectors
 from anylight.store.database import FILE, Database
 from anylight.store.filters import Filter

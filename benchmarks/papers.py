@@ -10,13 +10,14 @@ from anylight import Settings
 from anylight.arrays import unit
 from anylight.catalogue.sets import set_files
 from anylight.evaluation import selection
-from anylight.evaluation.run import ask, filled, in_threads
+from anylight.evaluation.run import ask, filled
 from anylight.evaluation.selection import QUERY_LIGHTS, RIG, crops, four_way, texture_features
 from anylight.evaluation.suite import Suite, read_suite
 from anylight.imaging.colour import encode, to_grey, to_linear, to_srgb
 from anylight.methods import cooccurrence, reciprocal
 from anylight.methods.baselines import BASELINES
 from anylight.methods.views import VIRTUAL
+from anylight.progress import in_threads
 from anylight.surface.camera import read_surface, studio
 from anylight.surface.lights import Light, angle_between
 from anylight.surface.render import Surface, from_distance, render

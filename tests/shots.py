@@ -1,6 +1,7 @@
 """Pictures of generated surfaces."""
 
 import io
+import time
 from functools import cache
 from pathlib import Path
 
@@ -81,3 +82,11 @@ def write(files, folder=Path()):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(part(data)[1])
     return folder
+
+
+def until(condition):
+    for _ in range(2000):
+        if condition():
+            return
+        time.sleep(0.01)
+    raise AssertionError("it never happened")

@@ -302,6 +302,7 @@ GREYS = {
     "16-bit grey PNG": lambda: png(deep(GREY)),
     "linear grey PNG": lambda: png(deep(to_linear(GREY)), gAMA=numbers(1)),
     "grey and height": lambda: png(deep(np.dstack([GREY, HEIGHT]))),
+    "grey and alpha, sBIT left low": lambda: png(np.dstack([deep(GREY, 2047), deep(OPAQUE)]), sBIT=b"\x0b\x10"),
     "grey JPEG XL": lambda: jxl(deep(GREY, 255).astype(np.uint8)),
     "float TIFF": lambda: tiff(GREY.astype(float)),
     "a hot float": lambda: tiff(np.where(GREY.max() == GREY, 17, GREY)),

@@ -22,18 +22,10 @@ from anylight.api.app import create_app
 from anylight.api.catch_up import catch_up
 from anylight.catalogue.capacity import LONGEST_QUEUE, Capacity
 from anylight.errors import InvalidInputError, UnavailableError
-from shots import query
+from shots import query, until
 
 SEARCH_KEY = "search-key-0123456789"
 LARGE = 60 << 20
-
-
-def until(condition):
-    for _ in range(2000):
-        if condition():
-            return
-        time.sleep(0.01)
-    pytest.fail("it never happened")
 
 
 @pytest.fixture(scope="module")
@@ -154,6 +146,35 @@ def test_small_searches_have_a_memory_budget_too():
     with capacity.admit(40 << 20, search=True), pytest.raises(UnavailableError), capacity.admit(40 << 20, search=True):
         pass
     assert capacity.alone()
+
+
+def test_workers_take_turns_at_large_jobs_while_small_ones_pass(tmp_path):
+    first, second = (Capacity(Settings(memory_mb=800, max_wait_s=1, threads=2, workers=2)) for _ in range(2))
+    first.workers_folder = second.workers_folder = tmp_path
+    with first.admit(500 << 20):
+        with second.admit(90 << 20), second.admit(1 << 20, search=True):
+            pass
+        with pytest.raises(UnavailableError, match="busy"), second.admit(500 << 20):
+            pass
+    with second.admit(800 << 20):
+        assert second.alone()
+
+
+def test_heavy_work_waits_for_memory_while_searches_pass():
+    capacity, refusals = Capacity(Settings(memory_mb=100, max_wait_s=1, threads=4)), []
+
+    def second():
+        with pytest.raises(UnavailableError) as refusal, capacity.admit(60 << 20):
+            pass
+        refusals.append(str(refusal.value))
+
+    with capacity.admit(60 << 20):
+        (waiting := threading.Thread(target=second)).start()
+        with capacity.admit(1 << 20, search=True):
+            assert waiting.is_alive()
+        waiting.join()
+    with capacity.admit(100 << 20):
+        assert refusals == ["The service is busy. Try again in a few seconds."]
 
 
 def test_the_search_key_has_a_rate_for_each_client(served):

@@ -1,5 +1,7 @@
 """The numerics, against independent references."""
 
+from itertools import combinations, product
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -13,6 +15,7 @@ from anylight.imaging.box import Box
 from anylight.imaging.colour import encode, to_grey, to_image, to_srgb
 from anylight.imaging.filters import centre, turned
 from anylight.imaging.picture import Picture
+from anylight.imaging.regions import largest_box
 from anylight.methods import cooccurrence, reciprocal, spectrum
 from anylight.surface.lights import Light, angle_between
 from anylight.surface.render import render
@@ -38,6 +41,15 @@ def test_reciprocal_filtering_makes_two_pictures_alike():
     a, b = (to_grey(render(matt("plaster", 0.3), light)) for light in (Light(30, 45), Light(120, 60)))
     assert abs(np.corrcoef(a.ravel(), b.ravel())[0, 1]) < 0.3
     assert np.corrcoef(reciprocal.derivative(a, 120).ravel(), reciprocal.derivative(b, 30).ravel())[0, 1] > 0.97
+
+
+@given(st.integers(0, 10**6), st.integers(1, 7), st.integers(1, 7))
+def test_the_largest_box_is_that_of_brute_force(seed, rows, columns):
+    mask = np.random.default_rng(seed).random((rows, columns)) < 0.7
+    spans = ([slice(*ends) for ends in combinations(range(extent + 1), 2)] for extent in mask.shape)
+    left, top, width, height = np.rint(largest_box(mask).scaled(columns, rows)).astype(int)
+    assert mask[top : top + height, left : left + width].all()
+    assert width * height == max(mask[part].size * mask[part].all() for part in product(*spans))
 
 
 def lit(kind, light):

@@ -1,6 +1,5 @@
 """Several servers on one real PostgreSQL."""
 
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -10,7 +9,7 @@ from anylight import Catalogue, Settings
 from anylight.methods.network import Network
 from anylight.store import pgvector_index
 from servers import Postgres, Service
-from shots import MATERIALS, exemplar, query
+from shots import MATERIALS, exemplar, query, until
 
 
 def best(service, kind):
@@ -47,7 +46,7 @@ def test_searches_can_go_to_a_streaming_replica(postgres):
         settings = Settings.load(database_url=url, read_database_url=standby.url(url.rsplit("/")[-1]))
         with Catalogue(settings=settings) as catalogue:
             catalogue.add_exemplar(exemplar("cells"), "cells")
-            time.sleep(1)
+            until(lambda: catalogue.search(query("cells")).matches)  # the replica has caught up
             postgres.stop()
             try:
                 assert catalogue.search(query("cells")).matches[0].label == "cells"
@@ -58,7 +57,7 @@ def test_searches_can_go_to_a_streaming_replica(postgres):
 def test_a_catalogue_moves_without_being_described_again(postgres, stocked, cli, monkeypatch):
     url = postgres.new_database()
     with monkeypatch.context() as patch:
-        patch.setattr(Network, "cells", None)
+        patch.setattr(Network, "begin", None)
         assert cli("move", "--data", stocked.settings.data, "--database-url", url)[0] == 0
     with Catalogue(settings=Settings.load(database_url=url)) as moved:
         assert moved.samples() == stocked.samples()

@@ -1,16 +1,14 @@
 """The SQLite file and its FAISS index, when things go wrong or grow large."""
 
 import shutil
-import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 import sqlalchemy as sa
 
-from anylight import Catalogue, Settings
-from anylight.catalogue.capacity import Capacity
-from anylight.errors import DiskFullError, SetupError, UnavailableError
+from anylight import Catalogue
+from anylight.errors import DiskFullError, SetupError
 from anylight.store import faiss_index
 from shots import MATERIALS, exemplar, query
 
@@ -116,32 +114,3 @@ def test_a_file_that_is_no_catalogue_is_named(tmp_path):
     (tmp_path / "catalogue.db").write_bytes(b"something else" * 999)
     with pytest.raises(SetupError, match="not a database"):
         Catalogue(tmp_path)
-
-
-def test_workers_take_turns_at_large_jobs_while_small_ones_pass(tmp_path):
-    first, second = (Capacity(Settings(memory_mb=800, max_wait_s=1, threads=2, workers=2)) for _ in range(2))
-    first.workers_folder = second.workers_folder = tmp_path
-    with first.admit(500 << 20):
-        with second.admit(90 << 20), second.admit(1 << 20, search=True):
-            pass
-        with pytest.raises(UnavailableError, match="busy"), second.admit(500 << 20):
-            pass
-    with second.admit(800 << 20):
-        assert second.alone()
-
-
-def test_heavy_work_waits_for_memory_while_searches_pass():
-    capacity, refusals = Capacity(Settings(memory_mb=100, max_wait_s=1, threads=4)), []
-
-    def second():
-        with pytest.raises(UnavailableError) as refusal, capacity.admit(60 << 20):
-            pass
-        refusals.append(str(refusal.value))
-
-    with capacity.admit(60 << 20):
-        (waiting := threading.Thread(target=second)).start()
-        with capacity.admit(1 << 20, search=True):
-            assert waiting.is_alive()
-        waiting.join()
-    with capacity.admit(100 << 20):
-        assert refusals == ["The service is busy. Try again in a few seconds."]

@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 from anylight import Catalogue
 from anylight.methods import contract
@@ -33,6 +34,7 @@ def test_stored_vectors_change_only_with_their_version(empty):
             ]
     if not RECORD.exists():
         RECORD.write_text(json.dumps(now) + "\n")
+        pytest.fail("The record was missing, and has been made. Commit it.")
     assert tuple(now) == NAMES
     for name, (*exact, means) in json.loads(RECORD.read_text()).items():
         assert now[name][:3] == exact

@@ -4,7 +4,7 @@ import argparse
 import multiprocessing
 import os
 import pickle
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,13 +16,17 @@ from anylight.arrays import Array
 from materials import train_scans
 
 
-def arguments() -> argparse.Namespace:
+def arguments(steps: Sequence[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(description="Fit what anylight ships. See docs/development.md.")
     parser.add_argument("--surfaces", type=Path, required=True, help="a folder of scans with an index.csv")
     parser.add_argument("--work", type=Path, default=Path(".work"), help="where renders are kept between runs")
     parser.add_argument("--suites", type=Path, help="a folder of suites of photographs, for the `evidence` step")
-    parser.add_argument("steps", nargs="*", help="which steps to run; all by default")
+    parser.add_argument("steps", nargs="*", default=steps, help=f"any of {', '.join(steps)}; all by default")
     options = parser.parse_args()
+    if unknown := set(options.steps) - set(steps):
+        parser.error(f"there is no step {unknown.pop()!r}")
+    if "evidence" in options.steps and not options.suites:
+        parser.error("the `evidence` step needs --suites")
     options.scans = train_scans(options.surfaces)
     options.work.mkdir(exist_ok=True)
     return options

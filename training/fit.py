@@ -16,6 +16,6 @@ STEPS = {
 }
 
 if __name__ == "__main__":
-    options = arguments()
-    for name in options.steps or STEPS:
+    options = arguments(list(STEPS))
+    for name in options.steps:
         STEPS[name](options)

@@ -51,7 +51,7 @@ def fit_projection(options: Namespace) -> None:
     network, rng = Network(), np.random.default_rng(0)
     means, statistics, cells = [], [], []
     for levels in renders(options)[0]:
-        found = network.cells(grey := levels / np.float32(255))
+        found = network.begin(grey := levels / np.float32(255))()
         means.append(found.means(np.ones((1, *found.weights.shape)))[0])
         statistics.append(spectrum.invariants(spectrum.log_polar(grey)))
         cells.append(rng.choice(found.features.reshape(found.weights.size, -1), 4, replace=False)[:, :CELL_FEATURES])

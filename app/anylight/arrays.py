@@ -10,4 +10,4 @@ Array: TypeAlias = NDArray[Any]
 
 def unit(vectors: Array) -> Array:
     """Scaled to length 1 along the last axis; zeros stay zeros."""
-    return np.asarray(vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-20))
+    return np.asarray(vectors / (np.sqrt(np.vecdot(vectors, vectors))[..., None] + 1e-20))

@@ -41,7 +41,7 @@ def create_app(catalogue: Catalogue | None = None) -> ASGIApp:
     """Serve a catalogue, by default that of the `ANYLIGHT_*` variables, and close it on shutdown."""
     served = catalogue or Catalogue(settings=Settings.load())
     settings = served.settings
-    served.network.load()
+    served.invariant.load()
     if folder := os.environ.get(WORKERS_FOLDER):
         served.capacity.workers_folder = Path(folder)
 

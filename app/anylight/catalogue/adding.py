@@ -92,7 +92,7 @@ def derive(files: Files, methods: Sequence[Method], capacity: Capacity, new_ligh
     found = {"region": list(source.region.whole()), "fit": reading.fit, "encoding": reading.encoding}
     capture = files.capture.model_copy(update=found)
     with stage("describe_views"):
-        entries = describe_sample(source, methods, capture.mm_per_pixel, capacity.map)
+        entries = describe_sample(source, methods, capture.mm_per_pixel, capacity)
     made = {"thumbnail": encode(_thumbnail(source), "JPEG")}
     if source.lights:
         made["relief"] = ReferenceImages.of(source, capture.lights_assumed).to_bytes()

@@ -4,15 +4,15 @@ import sqlite3
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TypeVar
 
 from anylight import waiting
 from anylight.errors import TooLargeError, UnavailableError
+from anylight.methods.cores import Cores, T, U
 from anylight.settings import Settings
 from anylight.store.locks import file_lock
 from anylight.timing import stage
@@ -20,8 +20,6 @@ from anylight.timing import stage
 SMALL = 48 << 20  # bytes: searches that need less have a lane of their own
 LONGEST_QUEUE = 48
 POLL_S = 0.2  # how often a queued job looks whether its client is still there
-T = TypeVar("T")
-U = TypeVar("U")
 
 
 @dataclass(eq=False)
@@ -92,7 +90,7 @@ class _Lane:
             job.started.set()
 
 
-class Capacity:
+class Capacity(Cores):
     """Two lanes, each as wide as the cores: one for small searches, and one for all other work."""
 
     def __init__(self, settings: Settings) -> None:
@@ -100,7 +98,8 @@ class Capacity:
         self._quick = _Lane(settings.threads, max(SMALL, self._budget // 8))
         self._heavy = _Lane(settings.threads, self._budget)
         self._spreading = threading.Lock()
-        self._pool = ThreadPoolExecutor(settings.threads, "views")
+        self._pool = ThreadPoolExecutor(settings.threads, "map")
+        self._helpers = ThreadPoolExecutor(max(1, settings.threads - 1), "aside")  # the caller goes on working
         self.workers_folder: Path | None = None  # which a server's processes share, if it has several
 
     @contextmanager
@@ -117,7 +116,6 @@ class Capacity:
             yield
 
     def alone(self) -> bool:
-        """Whether the caller may use all the cores, as no other job wants them."""
         return self._quick.jobs + self._heavy.jobs + self._spreading.locked() <= 1
 
     @contextmanager
@@ -140,21 +138,20 @@ class Capacity:
             held.callback(lane.leave, memory)
             yield
 
-    def map(self, work: Callable[[T], U], items: Sequence[T]) -> list[U]:
-        """On all the cores, if no other job wants them."""
-        if not (self.alone() and self._spreading.acquire(blocking=False)):
-            return [work(item) for item in items]
+    def map(self, work: Callable[[T], U], items: Iterable[T]) -> list[U]:
+        if not (len(items := list(items)) > 1 and self.alone() and self._spreading.acquire(blocking=False)):
+            return super().map(work, items)
         try:
             return list(self._pool.map(work, items))
         finally:
             self._spreading.release()
 
     def aside(self, work: Callable[[], T]) -> Callable[[], T]:
-        """Start `work` on another core, if no other job wants it. Gives the function that gets its result."""
         if self._settings.threads == 1 or not self.alone():
             return work
-        future = self._pool.submit(work)
+        future = self._helpers.submit(work)
         return lambda: work() if future.cancel() else future.result()
 
     def close(self) -> None:
         self._pool.shutdown()
+        self._helpers.shutdown()

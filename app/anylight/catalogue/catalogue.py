@@ -66,8 +66,7 @@ class Catalogue:
         self.database = Database(self.settings)
         self.index = open_index(self.database)
         self.capacity = Capacity(self.settings)
-        self.network = Network(settings.threads, self.capacity.alone)
-        self.methods = all_methods(self.network, self.capacity.aside)
+        self.methods = all_methods(Network(settings.threads), self.capacity)
         self._references, self._surfaces = RecentReferences(), RecentSurfaces()
         self._finish_migration()
 
@@ -268,7 +267,7 @@ class Catalogue:
 
     def search_many(self, images: Iterable[Source], **options: Any) -> list[SearchResult]:
         """One answer for each picture, in order, using all the cores. The options are those of `search`."""
-        return self.capacity.map(lambda image: self.search(image, **options), list(images))
+        return self.capacity.map(lambda image: self.search(image, **options), images)
 
     def similar(
         self,

@@ -60,7 +60,10 @@ class QueryFile(NamedTuple):
             return sent, *prepare(sent)
 
     def read(self, method: Method) -> Query:
-        (sent, picture, view), scale = self.decoded(), self.setup.mm_per_pixel
+        return self.described(method, *self.decoded())
+
+    def described(self, method: Method, sent: Picture, picture: Picture, view: View) -> Query:
+        scale = self.setup.mm_per_pixel
         with stage("describe_query"):
             parts = method.parts(picture, view, bool(scale))
         if scale:

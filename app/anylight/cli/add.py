@@ -164,7 +164,7 @@ def add(options: Namespace, settings: Settings) -> int:
         raise InvalidInputError("No pictures were found there. Name picture files, folders of them, or a manifest.")
     counts = Counter(failed=len(found.unreadable))
     with Catalogue(settings=settings) as catalogue:
-        catalogue.network.load()
+        catalogue.invariant.network.load()
 
         def attempt(job: Job) -> str:
             try:

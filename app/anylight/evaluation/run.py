@@ -20,8 +20,6 @@ from anylight.progress import in_threads
 from anylight.settings import Settings
 from anylight.surface.lights import angle_between
 
-__all__ = ["Outcome", "ask", "filled", "in_threads"]
-
 
 class Outcome(NamedTuple):
     query: Shot

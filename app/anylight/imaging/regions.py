@@ -7,17 +7,14 @@ from anylight.imaging.box import MIN_SIDE, WHOLE, Box
 
 
 def largest_box(mask: Array) -> Box:
-    """The largest rectangle of true cells, in fractions of the mask."""
-    best, runs = Box(0, 0, 0, 0), np.zeros(mask.shape[1], int)
-    widths = np.arange(mask.shape[1]) - np.arange(mask.shape[1])[:, None] + 1
-    for bottom, row in enumerate(mask, 1):
-        runs = (runs + 1) * row
-        heights = np.minimum.accumulate(np.where(widths > 0, runs, len(mask)), axis=1)
-        left, right = np.unravel_index(np.argmax(heights * widths), widths.shape)
-        width, height = int(widths[left, right]), int(heights[left, right])
-        if width * height > best.width * best.height:
-            best = Box(int(left), bottom - height, width, height)
-    return best.scaled(1 / mask.shape[1], 1 / mask.shape[0])
+    """The largest rectangle of true cells, in fractions of the mask, whose sides are at most 128."""
+    rows, columns = (np.arange(1, extent + 1, dtype=np.int16) for extent in mask.shape)
+    runs = rows[:, None] - np.maximum.accumulate(rows[:, None] * ~mask)  # of true cells, up from each
+    widths = np.maximum(columns - columns[:, None] + 1, 0)  # (left, right)
+    heights = np.minimum.accumulate(np.where(widths, runs[:, None], len(mask)), axis=2)  # (bottom, left, right)
+    bottom, left, right = best = tuple(map(int, np.unravel_index(np.argmax(heights * widths), heights.shape)))
+    box = Box(left, bottom + 1 - int(heights[best]), right + 1 - left, int(heights[best]))
+    return box.scaled(1 / len(columns), 1 / len(rows))
 
 
 def _busy_span(steps: Array) -> tuple[int, int]:

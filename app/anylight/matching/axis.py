@@ -5,6 +5,8 @@ axes from the spectrum turned to that axis, and the network's own guess is added
 network's guess at it is hardly better than a coin.
 """
 
+import cmath
+import math
 from collections.abc import Mapping
 
 import numpy as np
@@ -17,14 +19,15 @@ from anylight.methods.spectrum import DIRECTIONS
 AXES = np.arange(DIRECTIONS) * 180 / DIRECTIONS
 NETWORK_WEIGHT = 0.6  # under 1, since both read the same picture
 _TURNED = (np.arange(DIRECTIONS)[:, None] + np.arange(DIRECTIONS)) % DIRECTIONS
+_BESIDE = np.isin((_TURNED[0, :, None] - _TURNED[0]) % DIRECTIONS, (DIRECTIONS - 1, 0, 1)).astype(np.float32)
 _PHASES = np.exp(2j * np.radians(AXES))
 
 
 def inputs(features: Array) -> Array:
     """From log-polar spectra, (pictures, rings, DIRECTIONS), to the perceptron's inputs, (pictures, axes, inputs)."""
-    level = features.mean(axis=2, keepdims=True)
-    turned = (features - level)[:, :, _TURNED].transpose(0, 2, 1, 3).reshape(len(features), DIRECTIONS, -1)
-    levels = np.broadcast_to(level.transpose(0, 2, 1) / 3, (len(features), DIRECTIONS, features.shape[1]))
+    level = features.sum(axis=2, keepdims=True) / DIRECTIONS
+    turned = (features - level).take(_TURNED, axis=2).transpose(0, 2, 1, 3).reshape(len(features), DIRECTIONS, -1)
+    levels = (level.transpose(0, 2, 1) / 3).repeat(DIRECTIONS, axis=1)
     return np.concatenate([turned, levels], 2, dtype=np.float32)
 
 
@@ -42,10 +45,12 @@ def estimate(features: Array) -> Estimate:
     chances /= chances.sum()
 
     def near(tilt: float, reach: float) -> Array:
-        return np.asarray(np.clip((reach - np.abs((AXES - tilt + 90) % 180 - 90)) / 7.5 + 0.5, 0, 1) * chances)
+        return np.asarray(
+            np.interp(abs((AXES - (tilt - 90)) % 180 - 90), (reach - 3.75, reach + 3.75), (1, 0)) * chances
+        )
 
-    tilt = AXES[chances[_TURNED[:, [-1, 0, 1]]].sum(axis=1).argmax()]
+    tilt = AXES[(chances @ _BESIDE).argmax()]
     for _ in range(2):
-        tilt = np.angle(near(tilt, 30) @ _PHASES, deg=True) / 2 % 180
+        tilt = math.degrees(cmath.phase(near(tilt, 30) @ _PHASES)) / 2 % 180
     confidence = max(0.0, (float(near(tilt, 15).sum()) - 1 / 6) * 6 / 5)
     return Estimate(float(tilt) if confidence > 0.05 else None, confidence)

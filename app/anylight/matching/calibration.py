@@ -33,8 +33,8 @@ def verdict(score: float, on_its_own: float) -> Verdict:
 
 def squared_distances(a: Array, b: Array, b_squared: Array | None = None) -> Array:
     """Between the rows of two matrices: (len(a), len(b))."""
-    b_squared = np.einsum("ij,ij->i", b, b) if b_squared is None else b_squared
-    return np.asarray(np.maximum(np.einsum("ij,ij->i", a, a)[:, None] + b_squared - 2 * (a @ b.T), 0))
+    b_squared = np.vecdot(b, b) if b_squared is None else b_squared
+    return np.asarray(np.maximum(np.vecdot(a, a)[:, None] + b_squared - 2 * (a @ b.T), 0))
 
 
 def evidence(best: Array, runners_up: Array, cohort: Array, coloured: Array | bool) -> Array:

@@ -13,9 +13,11 @@ ALIKE, ANOTHER_COLOUR = 5, 15  # on the scale of `colour_difference`
 _CAST, _TINT = np.array([[0.98, -0.2], [0.2, 0.98]], np.float32)
 # The most that a wrong white balance moves chroma each way: a tungsten bulb, and a cheap fluorescent tube.
 _WIDEST_CAST, _WIDEST_TINT = 0.55, 0.3
+_BY_WIDEST = np.array([_CAST / _WIDEST_CAST, _TINT / _WIDEST_TINT]).T
 _NOISE = 0.0002  # the squared difference of mean chroma that means nothing
 _CAST_COST = 1.0  # of assuming a wrong white balance
 _TO_XYZ = np.array([[0.4339, 0.3762, 0.1899], [0.2126, 0.7152, 0.0722], [0.0178, 0.1095, 0.8728]])  # white at 1, 1, 1
+_TO_AB = np.array([[500.0, 0], [-500, 200], [0, -200]])
 _FROM_CHROMA = np.linalg.pinv(OPPONENTS)
 
 
@@ -29,13 +31,13 @@ class ColourWeights(NamedTuple):
 
 def _chromas(query: Array, views: Array, paling: float) -> tuple[Array, Array]:
     """Both mean chromas as they would be at a lightness halfway between the two."""
-    gain = np.exp(paling / 2 * np.clip(query[..., LIGHTNESS] - views[:, LIGHTNESS], -1, 1))[:, None]
+    gain = np.exp(paling / 2 * (query[..., LIGHTNESS] - views[:, LIGHTNESS]).clip(-1, 1))[:, None]
     return query[..., CHROMA] * gain, views[:, CHROMA] / gain
 
 
 def _implausibility(gap: Array) -> Array:
     """The odds against any lamp explaining differences of mean chroma, (views, 2)."""
-    return np.asarray(((gap @ _CAST / _WIDEST_CAST) ** 2 + (gap @ _TINT / _WIDEST_TINT) ** 2) ** 4)
+    return np.asarray(np.vecdot(shares := gap @ _BY_WIDEST, shares) ** 4)
 
 
 def colour_cost(query: Array, views: Array, weights: ColourWeights) -> Array:
@@ -45,9 +47,9 @@ def colour_cost(query: Array, views: Array, weights: ColourWeights) -> Array:
     # Gloss and exposure change saturation but not hue, so a difference along the colour itself counts less.
     # They change lightness too: at one lightness, the paler is likelier another dye.
     lighter = (query[..., LIGHTNESS] - views[:, LIGHTNESS]) ** 2
-    norm = ((own * own).sum(axis=1) + 0.015) * (1 + 0.2 / (1 + 100 * lighter))
-    paler, own_cast = (gap * own).sum(axis=1), own @ _CAST
-    hue = (gap * gap).sum(axis=1) - paler**2 / norm + 0.002 * lighter
+    norm = (np.vecdot(own, own) + 0.015) * (1 + 0.2 / (1 + 100 * lighter))
+    paler, own_cast = np.vecdot(gap, own), own @ _CAST
+    hue = np.vecdot(gap, gap) - paler**2 / norm + 0.002 * lighter
     balanced = hue - (gap @ _CAST - paler * own_cast / norm) ** 2 / (1.03 - own_cast**2 / norm)
     plain, recast = (np.log1p(np.maximum(each, 0) / _NOISE) for each in (hue, balanced))
     a, b = query[..., VARIATION], views[:, VARIATION]
@@ -65,11 +67,12 @@ def plausibility(query: Array, views: Array) -> Array:
 
 def colour_difference(query: Array, views: Array) -> Array:
     """The distance in CIELAB's a*b* plane between mean colours that are brought to one lightness; NaN if grey."""
-    rgb = np.exp(np.stack([np.broadcast_to(query, views.shape), views])[..., CHROMA] @ _FROM_CHROMA.T)
+    pairs = np.array([[query] * len(views), views])
+    rgb = np.exp(pairs[..., CHROMA] @ _FROM_CHROMA.T)
     rgb *= (np.exp((query[LIGHTNESS] + views[:, LIGHTNESS]) / 2) / (rgb @ LUMA))[..., None]
     xyz = to_linear(rgb) @ _TO_XYZ.T
-    x, y, z = np.moveaxis(np.where(xyz > 0.008856, np.cbrt(xyz), 7.787 * xyz + 4 / 29), -1, 0)
-    return np.asarray(np.hypot(500 * np.subtract(*(x - y)), 200 * np.subtract(*(y - z))))
+    own, others = np.where(xyz > 0.008856, np.cbrt(xyz), 7.787 * xyz + 4 / 29) @ _TO_AB
+    return np.asarray(np.hypot(*(own - others).T))
 
 
 def same_colour(query: Array, views: Array) -> Array:

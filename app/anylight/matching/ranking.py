@@ -1,5 +1,6 @@
 """Rank classes for a query: a pure function of arrays."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -31,7 +32,8 @@ class Candidates(NamedTuple):
     @classmethod
     def of(cls, entry: Entry, samples: Sequence[int], classes: Sequence[int], counts: Sequence[int]) -> "Candidates":
         """From samples' entries joined end to end, and each sample's id, class and number of rows."""
-        return cls(*entry, *np.repeat(np.array([samples, classes, counts], np.int64), counts, axis=1))
+        columns = np.array([samples, classes, counts], np.int64)
+        return cls(*entry, *columns.repeat(columns[2], axis=1))
 
     @classmethod
     def each_a_class(cls, entries: Sequence[Entry]) -> "Candidates":
@@ -73,11 +75,11 @@ class Ranking:
     def classes(self) -> Array:
         return np.asarray(self.candidates.classes[self.rows])
 
-    @property
+    @cached_property
     def distances(self) -> Array:
         return np.asarray(np.maximum(np.exp(self.log_distances) - self.calibration.floor, 0))
 
-    @property
+    @cached_property
     def unrelated(self) -> float:
         """The log distance at which the nearest of many unrelated materials lie."""
         return float(self.cohort.mean() + self.calibration.fit["cohort_shifts"][int(self.coloured)])
@@ -85,7 +87,7 @@ class Ranking:
     @property
     def likeness(self) -> Array:
         """From 1 at no distance to 0 at that of unrelated materials."""
-        return np.asarray(np.clip(1 - self.distances / (np.exp(self.unrelated) - self.calibration.floor), 0, 1))
+        return np.asarray(1 - self.distances / (math.exp(self.unrelated) - self.calibration.floor)).clip(0, 1)
 
     @cached_property
     def colours(self) -> tuple[Array, Array]:
@@ -168,16 +170,17 @@ def rank(
     for sample_id, odds in (log_odds or {}).items():
         boost[candidates.samples == sample_id] = odds / calibration.sharpness
     found, size = [], calibration.fit["vectors"].shape[1]
+    classes = np.sort(candidates.classes)
+    starts = np.flatnonzero(np.concatenate([[True], classes[1:] != classes[:-1]]))
     for region in regions:
         texture, total, query_rows = _log_distances(region, candidates, calibration, colour)
-        by_class = np.lexsort((total - boost, candidates.classes))
-        starts = np.flatnonzero(np.diff(candidates.classes[by_class], prepend=-1))
+        by_class = np.lexsort((total := total - boost, candidates.classes))
         rows, cohort = by_class[starts], calibration.cohort(region.description.vectors[:, :size])
-        found.append((np.minimum.reduceat((texture - boost)[by_class], starts), (total - boost)[rows], cohort))
+        found.append((np.minimum.reduceat((texture - boost)[by_class], starts), total[rows], cohort))
         if region is regions[0]:
             first_rows, first_query_rows = rows, query_rows[rows]
-    weights = np.array([region.weight for region in regions])
-    texture, total, cohort = (weights @ np.array(each) / weights.sum() for each in zip(*found, strict=True))
+    weights = np.array([region.weight for region in regions]) / sum(region.weight for region in regions)
+    texture, total, cohort = (weights @ each for each in zip(*found, strict=True))
     order = np.argsort(total, kind="stable")
     signatures = np.array([region.description.colour for region in regions])
     coloured = bool(colour and calibration.colour and not np.isnan(signatures[:, 0]).all())

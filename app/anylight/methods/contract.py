@@ -2,8 +2,8 @@
 
 import zlib
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
-from typing import NamedTuple, Protocol, TypeVar
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,17 +11,12 @@ from anylight.arrays import Array
 from anylight.imaging.box import Box
 from anylight.imaging.picture import Picture
 from anylight.imaging.signature import NO_COLOUR
+from anylight.methods.cores import ONE_CORE, Cores
 from anylight.methods.views import Kind, View
 
 # Goes up with every release that changes any stored vector, be it by decoding, views, a method or its view metadata.
 # A process leaves the vectors of later revisions alone. tests/test_upgrades.py fails when it has been forgotten.
-REVISION = 3
-T = TypeVar("T")
-
-
-class Aside(Protocol):
-    def __call__(self, work: Callable[[], T], /) -> Callable[[], T]:
-        """Perhaps start `work` on another core. Gives the function that gets its result."""
+REVISION = 4
 
 
 class Description(NamedTuple):
@@ -72,8 +67,10 @@ class Method(ABC):
     @abstractmethod
     def describe(self, view: View) -> Description: ...
 
-    def describe_all(self, views: Sequence[View]) -> list[Description]:
-        return [self.describe(view) for view in views]
+    def begin(self, views: Iterable[View], cores: Cores = ONE_CORE) -> Callable[[], list[Description]]:
+        """Describe many views, perhaps leaving some work to other cores. Gives the function that waits for that."""
+        described = cores.map(self.describe, views)
+        return lambda: described
 
     def parts(self, picture: Picture, view: View, every_scale: bool = False) -> list[Part]:
         """Describe a query, given its working view: the whole of it, and then any parts that stand out.

@@ -2,7 +2,7 @@
 
 import math
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -15,9 +15,10 @@ from anylight.imaging.picture import Picture
 from anylight.imaging.regions import largest_box
 from anylight.imaging.signature import CHROMA, signature
 from anylight.methods import quality, segments, spectrum
-from anylight.methods.contract import Aside, Description, Method, Part, QueryRegion
+from anylight.methods.contract import Description, Method, Part, QueryRegion
+from anylight.methods.cores import ONE_CORE, Cores, gathered
 from anylight.methods.network import CELL, FILES, Cells, Network
-from anylight.methods.query import close_view, tile_view, view_of
+from anylight.methods.query import LONGEST, close_view, tile_view, view_of
 from anylight.methods.views import WORKING_SIDE, Kind, View
 
 SPECTRUM_WEIGHT = 0.45  # the length of the spectrum's block beside the network's
@@ -27,6 +28,7 @@ CLOSE_WEIGHT = 0.6  # of the close view of a fine texture, beside the whole
 # A cell's chroma counts in full, and its lightness, which shading changes too, far less.
 _CELL_COLOUR = (30 * (np.eye(3) - 0.85 / 3)).astype(np.float32)
 _CELL_MEAN = np.tile(np.eye(3, dtype=np.float32), (CELL, 1)) / (4 * CELL)  # from the sums of four of its rows
+_COLOUR_TURNS = np.array([5, 7], np.float32)  # radians for each unit of chroma
 _APART = (np.arange(72)[:, None] * 5 - np.arange(spectrum.DIRECTIONS) * 180 / spectrum.DIRECTIONS + 90) % 180 - 90
 _TO_DIRECTIONS = np.maximum(1 - np.abs(_APART) / 7.5, 0) / np.maximum(1 - np.abs(_APART) / 7.5, 0).sum(axis=0)
 
@@ -58,15 +60,15 @@ class _Area(NamedTuple):
 def texture_vectors(network: Array, invariants: Array, projection: Mapping[str, Array]) -> Array:
     """Unit vectors from the network's, (views, 256), and the spectrum's statistics, (views, 142)."""
     spectral = unit((invariants - projection["spectrum_mean"]) @ projection["spectrum"])
-    return unit(np.hstack([network @ projection["network"], SPECTRUM_WEIGHT * spectral]))
+    return unit(np.concatenate([network @ projection["network"], SPECTRUM_WEIGHT * spectral], axis=1))
 
 
 def colour_vectors(signatures: Array) -> Array:
     """Mean chroma as five numbers of one length, so that a query with zeros there is equally far from all colours."""
-    angles = signatures[:, CHROMA] * np.array([5, 7])
-    grey = np.isnan(angles[:, :1])
-    coloured = np.where(grey, 0, np.hstack([np.cos(angles), np.sin(angles)]) / math.sqrt(2))
-    return np.asarray(0.5 * np.hstack([coloured, grey]))
+    angles, vectors = signatures[:, CHROMA] * _COLOUR_TURNS, np.zeros((len(signatures), 5), np.float32)
+    vectors[:, :2], vectors[:, 2:4] = np.cos(angles), np.sin(angles)
+    vectors[np.isnan(angles[:, 0])] = 0, 0, 0, 0, math.sqrt(2)
+    return vectors * math.sqrt(1 / 8)
 
 
 def _axis_guesses(log_odds: Array) -> Array:
@@ -75,29 +77,43 @@ def _axis_guesses(log_odds: Array) -> Array:
     return np.asarray(np.log(chances / chances.sum(axis=1, keepdims=True) + 1e-3), np.float32)
 
 
+def _cell_colours(view: View) -> Array:
+    """The log of each cell's mean sRGB: (rows, columns, 3)."""
+    rows, columns, _ = (pixels := view.in_steps_of(CELL).pixels).shape
+    sampled = pixels.reshape(rows // CELL, CELL, -1)[:, 2::4].sum(axis=1).reshape(rows // CELL, columns // CELL, -1)
+    return np.asarray(np.log(sampled @ _CELL_MEAN + 0.04))
+
+
 class Invariant(Method):
     name, size, colour_size = "invariant", 256, 5
     kinds = frozenset(Kind)
 
-    def __init__(self, network: Network, aside: Aside = lambda work: work) -> None:
-        self.network, self.aside, self.projection = network, aside, fitted.load("projection")
+    def __init__(self, network: Network, cores: Cores = ONE_CORE) -> None:
+        self.network, self.cores, self.projection = network, cores, fitted.load("projection")
         checksum = 0
         for name in (*FILES, "projection.npz"):
             checksum = zlib.crc32((fitted.FOLDER / name).read_bytes(), checksum)
         self.version = f"{checksum:08x}"
 
-    def _pass(self, view: View) -> _Area:
+    def load(self) -> None:
+        """Now, rather than in the first calls."""
+        self.network.load()
+        spectrum.load(LONGEST)
+
+    def _begin_pass(self, view: View, cores: Cores, one_of_many: bool = False) -> Callable[[], _Area]:
         view = view.in_steps_of(CELL)
-        grey, statistics = view.grey, self.aside(lambda: _Statistics.of(view))
-        cells = self.network.cells(grey)
-        return _Area(view, cells, np.ones(cells.weights.shape, bool), statistics())
+        get_cells, statistics = self.network.begin(view.grey, cores, one_of_many), _Statistics.of(view)
+        return lambda: _Area(view, cells := get_cells(), np.ones(cells.weights.shape, bool), statistics)
+
+    def _pass(self, view: View) -> _Area:
+        return self._begin_pass(view, self.cores)()
 
     def _describe(self, areas: Sequence[_Area]) -> list[Description]:
         means = np.concatenate([area.cells.means(area.mask[None]) for area in areas])
-        outputs = self.network.head(means, np.array([area.mask.sum() for area in areas]))
+        outputs = self.network.head(means, np.array([np.count_nonzero(area.mask) for area in areas]))
         spectra, invariants, colours = map(np.array, zip(*(area.statistics for area in areas), strict=True))
         texture = texture_vectors(outputs.vectors, invariants.astype(np.float32), self.projection)
-        vectors = np.hstack([texture, colour_vectors(colours)], dtype=np.float32)
+        vectors = np.concatenate([texture, colour_vectors(colours)], axis=1, dtype=np.float32)
         lights = np.concatenate([spectra, _axis_guesses(outputs.lights)[:, None]], axis=1)
         return [
             Description(vector[None], np.full(1, np.nan), colour, float(spread), light)
@@ -105,18 +121,19 @@ class Invariant(Method):
         ]
 
     def describe(self, view: View) -> Description:
-        return self.describe_all([view])[0]
+        return self._describe([self._pass(view)])[0]
 
-    def describe_all(self, views: Sequence[View]) -> list[Description]:
-        return self._describe([self._pass(view) for view in views])
+    def begin(self, views: Iterable[View], cores: Cores = ONE_CORE) -> Callable[[], list[Description]]:
+        passes = [self._begin_pass(view, cores, one_of_many=True) for view in views]
+        return lambda: self._describe(gathered(passes))
 
     def parts(self, picture: Picture, view: View, every_scale: bool = False) -> list[Part]:
-        checked = self.aside(lambda: (quality.lacks_detail(view), tile_view(picture, view)))
-        whole = self._pass(view)
-        masks = self._masks(whole)
-        areas = [whole, *(self._part_area(picture, whole, mask) for mask in masks)]
+        first_pass = self._begin_pass(view, self.cores)
+        tile, blurred, colours = tile_view(picture, view), quality.lacks_detail(view), _cell_colours(view)  # meanwhile
+        masks = self._masks(whole := first_pass(), colours)
+        areas = [whole, *gathered([self._begin_part(picture, whole, mask) for mask in masks])]
         regions = [QueryRegion.of(area.view, each) for area, each in zip(areas, self._describe(areas), strict=True)]
-        parts = [Part(self._other_scales(picture, view, regions[0], every_scale, bool(masks), *checked()))]
+        parts = [Part(self._other_scales(picture, view, regions[0], every_scale, bool(masks), blurred, tile))]
         for region, area, mask in zip(regions[1:], areas[1:], masks, strict=True):
             down, across = (np.flatnonzero(mask.any(axis=axis)).tolist() for axis in (1, 0))
             bounds = Box(across[0], down[0], across[-1] + 1 - across[0], down[-1] + 1 - down[0])
@@ -125,18 +142,16 @@ class Invariant(Method):
             parts.append(Part([region._replace(box=box)], prominence))
         return parts
 
-    def _masks(self, whole: _Area) -> list[Array]:
+    def _masks(self, whole: _Area, log_colours: Array) -> list[Array]:
         """The cells of each material in the picture; nothing if there is only one."""
-        (rows, columns), axes = whole.mask.shape, self.projection["cells"]
-        sampled = whole.view.pixels.reshape(rows, CELL, -1)[:, 2::4].sum(axis=1).reshape(rows, columns, 3 * CELL)
-        logs = np.log(sampled @ _CELL_MEAN + 0.04)
+        axes = self.projection["cells"]
         texture = np.sqrt(whole.cells.features[..., : len(axes)] + 1e-3) @ axes
-        values = np.dstack([texture, logs @ _CELL_COLOUR])
+        values = np.concatenate([texture, log_colours @ _CELL_COLOUR], axis=2)
         waiting, masks = [whole.mask], list[Array]()
         while waiting:
             mask = waiting.pop(0)
             part = segments.split(values, mask) if len(masks) + len(waiting) + 2 <= MOST_PARTS else None
-            if part is not None and self._distinct(whole.cells, logs, part, mask & ~part):
+            if part is not None and self._distinct(whole.cells, log_colours, part, mask & ~part):
                 waiting += [part, mask & ~part]
             else:
                 masks.append(mask)
@@ -149,15 +164,16 @@ class Invariant(Method):
         shift = log_colours[inner[0]].mean(axis=0) - log_colours[inner[1]].mean(axis=0)
         return bool(((a - b) ** 2).sum() + 2 * shift.std() > DISTINCT)
 
-    def _part_area(self, picture: Picture, whole: _Area, mask: Array) -> _Area:
+    def _begin_part(self, picture: Picture, whole: _Area, mask: Array) -> Callable[[], _Area]:
         """A compact part gets a pass of its own, at its own working size. A background is pooled from the first."""
         box, spec, (rows, columns) = largest_box(mask), whole.view.spec, mask.shape
         if box.width * box.height < 0.45 * mask.mean() or min(box.width * columns, box.height * rows) < 3:
-            return _Area(whole.view, whole.cells, segments.interior(mask), _Statistics.of(whole.view, box), box)
+            return lambda: _Area(whole.view, whole.cells, segments.interior(mask), _Statistics.of(whole.view, box), box)
         inner, margin = spec.box.inner(box), 0.7 * CELL / spec.scale
         side = inner.short * math.sqrt(mask.mean() / (box.width * box.height))
         inner = inner.part(inner.width - margin, inner.height - margin)
-        return self._pass(view_of(picture, inner, max(spec.scale, min(picture.resolution, WORKING_SIDE / side))))
+        scale = max(spec.scale, min(picture.resolution, WORKING_SIDE / side))
+        return self._begin_pass(view_of(picture, inner, scale), self.cores, one_of_many=True)
 
     def _other_scales(
         self,
@@ -180,7 +196,7 @@ class Invariant(Method):
         close = None if tile or every_scale or has_parts else close_view(picture, view, whole.description.colour)
         if not (others or close):
             return [whole]
-        found = self.describe_all([*others, close] if close else others)
+        found = self.begin([*others, close] if close else others, self.cores)()
         vectors = np.concatenate([each.vectors for each in (whole.description, *found[: len(others)])])
         description = whole.description._replace(vectors=vectors, tilts=np.full(len(vectors), np.nan))
         regions = [whole._replace(description=description, scales=np.r_[whole.scales, [v.spec.scale for v in others]])]

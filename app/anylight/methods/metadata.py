@@ -1,8 +1,9 @@
 """A sample's vectors, and the view metadata that is stored beside each."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain, tee
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from anylight.arrays import Array
 from anylight.imaging.signature import NO_COLOUR, signature
 from anylight.methods import quality
 from anylight.methods.contract import Description, Method, QueryRegion
+from anylight.methods.cores import ONE_CORE, Cores
 from anylight.methods.network import CELL
 from anylight.methods.views import View, ViewSource, ViewSpec
 
@@ -69,38 +71,21 @@ class Entry(NamedTuple):
 
 
 def describe_sample(
-    source: ViewSource,
-    methods: Iterable[Method],
-    mm_per_pixel: float | None = None,
-    spread_out: Callable[[Callable[[Any], Any], Sequence[Any]], list[Any]] = lambda work, items: list(map(work, items)),
+    source: ViewSource, methods: Sequence[Method], mm_per_pixel: float | None = None, cores: Cores = ONE_CORE
 ) -> dict[Method, Entry]:
-    """Make each view once, and describe it by every method that indexes it. `spread_out` may map in parallel."""
-    methods = list(methods)
-    specs = [spec for spec in source.specs() if any(spec.kind in method.kinds for method in methods)]
+    """Make each view once, and describe it by every method that indexes it."""
+    first, *others = (spec for spec in source.specs() if any(spec.kind in method.kinds for method in methods))
+    photo = source.view(first)
+    colour, sharpness = signature(photo.in_steps_of(CELL).pixels), quality.sharpness(photo)
 
-    photo = source.view(specs[0])
-    colour = signature(photo.in_steps_of(CELL).pixels)
-
-    def view_of(spec: ViewSpec) -> View:
+    def make(spec: ViewSpec) -> View:
         # Views of much the same area share the photograph's colour: each chance to differ would favour impostors.
-        shared = spec.width * spec.height > photo.spec.width * photo.spec.height / 4
-        return replace(photo, colour=colour) if spec is specs[0] else source.view(spec, colour if shared else None)
+        return source.view(spec, colour if spec.width * spec.height > first.width * first.height / 4 else None)
 
-    def describe(batch: Sequence[int]) -> dict[tuple[Method, int], Description]:
-        views, found = {n: view_of(specs[n]) for n in batch}, dict[tuple[Method, int], Description]()
-        for method in methods:
-            if own := [n for n in batch if specs[n].kind in method.kinds]:
-                found |= zip([(method, n) for n in own], method.describe_all([views[n] for n in own]), strict=True)
-        return found
-
-    count = max(2, len(specs) // 8 * 2)
-    batches = spread_out(describe, [range(first, len(specs), count) for first in range(count)])
-    found = {key: each for batch in batches for key, each in batch.items()}
-    return {
-        method: Entry.of(
-            [(spec, found[method, n]) for n, spec in enumerate(specs) if (method, n) in found],
-            mm_per_pixel,
-            quality.sharpness(photo),
-        )
-        for method in methods
-    }
+    views = tee(chain([replace(photo, colour=colour)], map(make, others)), len(methods))  # each is made when needed
+    begun = [m.begin((v for v in own if v.spec.kind in m.kinds), cores) for m, own in zip(methods, views, strict=True)]
+    entries = {}
+    for method, finish in zip(methods, begun, strict=True):
+        specs = [spec for spec in (first, *others) if spec.kind in method.kinds]
+        entries[method] = Entry.of(list(zip(specs, finish(), strict=True)), mm_per_pixel, sharpness)
+    return entries

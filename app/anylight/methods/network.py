@@ -9,6 +9,7 @@ import numpy as np
 
 from anylight import fitted
 from anylight.arrays import Array
+from anylight.methods.cores import ONE_CORE, Cores
 
 CELL = 16  # pixels
 FILES = ("cells.onnx", "head.onnx")
@@ -36,10 +37,8 @@ class Outputs(NamedTuple):
 
 
 class Network:
-    """A pass uses all the threads when `alone()` says that nothing else wants them, and otherwise one."""
-
-    def __init__(self, threads: int = 1, alone: Callable[[], bool] = lambda: False) -> None:
-        self._threads, self._alone = min(threads, 4), alone
+    def __init__(self, threads: int = 1) -> None:
+        self._threads = min(threads, 4)
         self._sessions: dict[tuple[str, int], Any] = {}
         self._loading = threading.Lock()
 
@@ -58,16 +57,19 @@ class Network:
         return self._sessions[name, threads]
 
     def load(self) -> None:
-        """Now, rather than in the first call."""
         for name, threads in (("cells.onnx", 1), ("cells.onnx", self._threads), ("head.onnx", 1)):
             self._session(name, threads)
 
-    def cells(self, grey: Array) -> Cells:
-        """Of sRGB grey from 0 to 1, (rows, columns), with sides that are multiples of `CELL`, from 32 up."""
+    def begin(self, grey: Array, cores: Cores = ONE_CORE, one_of_many: bool = False) -> Callable[[], Cells]:
+        """Start a pass over sRGB grey from 0 to 1, (rows, columns), with sides that are multiples of `CELL`, from 32.
+
+        Gives the function that waits for it. A pass does not hold Python's global lock, so the caller can work
+        meanwhile. It uses several threads if nothing else wants them.
+        """
         levels = (grey * np.float32(255) + np.float32(0.499)).astype(np.uint8)
-        session = self._session("cells.onnx", self._threads if self._alone() else 1)
-        features, weights = session.run(None, {"grey": levels[None]})
-        return Cells(features[0], weights[0])
+        session = self._session("cells.onnx", self._threads if cores.alone() and not one_of_many else 1)
+        outputs = cores.aside(lambda: session.run(None, {"grey": levels[None]}))
+        return lambda: Cells(*(each[0] for each in outputs()))
 
     def head(self, means: Array, counts: Array) -> Outputs:
         """From regions' mean features, (regions, 640), and their numbers of cells."""

@@ -1,5 +1,7 @@
 """Warnings that tell a bad photograph from an unknown material."""
 
+import numpy as np
+
 from anylight.imaging.filters import centre
 from anylight.methods.views import View
 
@@ -26,7 +28,7 @@ def warnings(view: View, matched: bool, expected: float = 1) -> list[str]:
     grey, found = centre(view.grey, 128), []
     if grey.mean() < (0.045 if matched else 0.07):
         found.append("The picture is very dark. Add light or expose for longer.")
-    if (grey > 0.99).mean() > (0.6 if matched else 0.3):
+    if np.count_nonzero(grey > 0.99) > (0.6 if matched else 0.3) * grey.size:
         found.append("Much of the picture is burnt out. Use less light or a shorter exposure.")
     if sharpness(view) < min(0.28 if matched else 0.33, 0.85 * expected):
         found.append("The picture looks blurred. Focus on the surface and hold the camera still.")

@@ -7,7 +7,6 @@ Two pictures of a shallow matt surface become alike when each is differentiated 
 from functools import cache, lru_cache
 
 import numpy as np
-import scipy
 
 from anylight.arrays import Array, unit
 from anylight.methods import spectrum
@@ -47,7 +46,7 @@ def _weights(shape: tuple[int, int]) -> tuple[Array, Array]:
     for kernel in kernels():
         wrapped = np.zeros(shape, np.float32)
         np.add.at(wrapped, tuple(np.indices(kernel.shape) % np.reshape(shape, (2, 1, 1))), kernel)
-        gains.append(np.abs(scipy.fft.rfft2(wrapped)) ** 2 * np.where((x == 0) | (x == 0.5), 1, 2))
+        gains.append(np.abs(np.fft.rfft2(wrapped)) ** 2 * np.where((x == 0) | (x == 0.5), 1, 2))
     dx, dy = np.sin(2 * np.pi * x), np.sin(2 * np.pi * y)
     products = np.array([dx * dx, 2 * dx * dy, dy * dy], np.float32)
     return np.array(gains, np.float32).reshape(len(gains), -1), products.reshape(3, -1)

@@ -83,7 +83,7 @@ def interior(mask: Array) -> Array:
 def is_label(grey: Array) -> bool:
     """Whether a picture is mostly flat with a few sharp edges, as a label or a ruler is and a texture is not."""
     steps = np.abs(np.diff(grey[::2]))
-    return bool(np.median(steps) < 0.2 * steps.mean())
+    return bool(np.count_nonzero(steps < 0.2 * steps.mean()) > steps.size / 2)
 
 
 def prominence(mask: Array) -> float:

@@ -10,6 +10,7 @@ from anylight.surface.lights import frequencies
 
 RINGS, DIRECTIONS = 12, 24
 LOWEST, HIGHEST = 0.02, 0.47  # cycles per pixel, at the centres of the first and last rings
+STEP = 32  # pixels: pictures are padded to a multiple
 _FLOOR = 1e-5  # of power density: about what rounding to 8 bits adds
 _HARMONICS = np.exp(-2j * np.pi * np.outer(np.arange(DIRECTIONS), [1, 2, 3, 4, 6]) / DIRECTIONS) / DIRECTIONS
 
@@ -30,7 +31,7 @@ def power(grey: Array, periodic: bool = False) -> Array:
         return np.asarray(np.abs(np.fft.rfft2(grey - grey.mean(), norm="forward")) ** 2)
     rows, columns = taper(grey.shape[0]), taper(grey.shape[1])
     mean = rows @ grey @ columns / (rows.sum() * columns.sum())
-    side = -(-max(grey.shape) // 32) * 32
+    side = -(-max(grey.shape) // STEP) * STEP
     padded = np.zeros((side, side), grey.dtype)
     windowed = padded[: len(rows), : len(columns)]
     np.multiply(grey - mean, (rows / np.sqrt((rows @ rows) * (columns @ columns)))[:, None], out=windowed)
@@ -57,13 +58,20 @@ def _bins(side: int) -> tuple[Array, Array, Array, Array]:
     direction = np.arctan2(y, x) / np.pi * DIRECTIONS
     used = np.flatnonzero((ring > -1) & (ring < RINGS) & (shares[cells] > 0))
     runs = (np.floor(ring[used]) * DIRECTIONS + np.floor(direction[used]) % DIRECTIONS).astype(np.int16)
-    cells, ring, direction = (each[used[np.argsort(runs, kind="stable")]] for each in (cells, ring, direction))
-    starts = np.unique(np.sort(runs), return_index=True)[1]
+    order = np.argsort(runs, kind="stable")
+    cells, ring, direction = (each[used[order]] for each in (cells, ring, direction))
+    starts = np.flatnonzero(np.diff(runs[order], prepend=runs.min() - 1))
     r, d = np.floor(ring) + np.array([[0], [0], [1], [1]]), np.floor(direction) + np.array([[0], [1], [0], [1]])
     weights = (1 - abs(ring - r)) * (1 - abs(direction - d)) * shares[cells] * (r >= 0) * (r < RINGS)
     bins = (r % RINGS * DIRECTIONS + d % DIRECTIONS).astype(np.intp)
     weights *= side**2 / (np.bincount(bins.ravel(), weights.ravel())[bins] + 1e-30)
     return cells, weights.astype(np.float32), starts, bins[:, starts].ravel()
+
+
+def load(longest: int) -> None:
+    """Work out now, rather than in the first calls, the weights for pictures of up to this side."""
+    for side in range(STEP, longest + 1, STEP):
+        _bins(side)
 
 
 def polar(spectrum: Array) -> Array:

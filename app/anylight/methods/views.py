@@ -27,7 +27,8 @@ VIRTUAL = [Light(tilt, 55) for tilt in (10, 100, 190, 280)]  # the second paper'
 OTHER_LIGHTS = [
     Light(tilt, slant) for tilt, slant in zip((55, 145, 235, 325) * 2, (28, 70, 70, 28, 70, 28, 28, 70), strict=True)
 ]
-TURNS = (22, 45)
+FARTHER = (0.5, 0.707)  # times the working scale
+TURN = 45
 BLURS = [(5, 5), (7, 1), (1, 7)]
 CORNERS = [(0.0, 0.0), (1.0, 1.0), (1.0, 0.0), (0.0, 1.0)]
 
@@ -108,8 +109,8 @@ def _spec(kind: Kind, region: Box, scale: float, side: int, place: Iterable[floa
 
 
 def _steps(low: float, high: float) -> list[float]:
-    """Scales above `low`, about 0.4 octaves apart, that end at `high`."""
-    count = round(2.5 * math.log2(high / low))
+    """Scales above `low`, about half an octave apart, that end at `high`."""
+    count = round(2 * math.log2(high / low))
     return [low * (high / low) ** (step / count) for step in range(1, count + 1)]
 
 
@@ -131,7 +132,7 @@ class ViewSource:
         """The views to index. The first is the first photograph at the working size."""
         region, native = self.region, self.photos[0].resolution
         working = working_scale(region)
-        farther = [s for s in working * 2 ** (np.arange(-3, 0) / 3) if s * region.short >= MIN_SIDE]
+        farther = [s for s in working * np.array(FARTHER) if s * region.short >= MIN_SIDE]
         # Past its own resolution a photograph still serves queries taken from closer by.
         closest = max(CLOSEST * working, WORKING_SIDE / region.short)
         closer = _steps(working, native) + _steps(native, closest)
@@ -141,19 +142,16 @@ class ViewSource:
             own = math.isclose(scale, native)
             if scale > relit_up_to or own:
                 photo, kind = n % len(self.photos), Kind.PHOTO if own else Kind.ZOOM
-                specs.append(
-                    _spec(
-                        kind, region, scale, 224 if scale <= native * 1.01 else 160, photo=photo, **self._light(photo)
-                    )
-                )
+                side = WORKING_SIDE if own or scale < working else 160
+                specs.append(_spec(kind, region, scale, side, photo=photo, **self._light(photo)))
         if self.recovery:
             return specs + self._relit([*farther, working, *_steps(working, relit_up_to)], SET_BUDGET - len(specs))
         for scale in working * np.array([2, 3.2]):
             if scale <= native * 1.1:  # a crop may come from anywhere
                 specs += [_spec(Kind.ZOOM, region, scale, 160, 0.15 + 0.7 * np.array(at)) for at in CORNERS]
-        blurred, aslant = _spec(Kind.BLURRED, region, working, 144), _spec(Kind.TURNED, region, working, 206)
+        blurred, aslant = _spec(Kind.BLURRED, region, working, 144), _spec(Kind.TURNED, region, working, 206, turn=TURN)
         specs += [blurred._replace(blur_down=down, blur_across=across) for down, across in BLURS]
-        return specs + [aslant._replace(turn=turn) for turn in TURNS if working * region.short >= 2 * MIN_SIDE]
+        return specs + [aslant] * (working * region.short >= 2 * MIN_SIDE)
 
     def _light(self, photo: int) -> dict[str, Any]:
         return self.lights[photo]._asdict() if self.lights else {}

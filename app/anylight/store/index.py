@@ -13,7 +13,7 @@ from anylight.store.filters import Filter
 
 
 class Nearest(NamedTuple):
-    samples: list[int]  # nearest first
+    samples: Array  # ids, nearest first
     distances: Array  # squared, from a query to each sample's nearest vector
     complete: bool  # no other sample passes the filter
     colours: Array | None = None  # (samples, 8): their photographs' signatures, for a method that has colour
@@ -23,7 +23,7 @@ class Nearest(NamedTuple):
         """From a list of hits, in which a sample may stand many times."""
         order = np.argsort(distances, kind="stable")
         firsts = order[np.sort(np.unique(samples[order], return_index=True)[1])]
-        return cls(samples[firsts].tolist(), distances[firsts], complete)
+        return cls(samples[firsts], distances[firsts], complete)
 
 
 class Index(Protocol):

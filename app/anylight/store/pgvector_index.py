@@ -68,7 +68,7 @@ class PgvectorIndex:
         nearest = Nearest.of(np.array(ids, np.int64), np.array(distances, np.float32) ** 2, complete)
         if not method.colour_size:
             return nearest
-        metadata = b"".join(map(dict(zip(ids, photographs, strict=True)).__getitem__, nearest.samples))
+        metadata = b"".join(map(dict(zip(ids, photographs, strict=True)).__getitem__, nearest.samples.tolist()))
         return nearest._replace(colours=np.frombuffer(metadata, VIEW_METADATA)["colour"])
 
     def vectors_changed(self, connection: sa.Connection, sample_ids: Sequence[int], methods: Sequence[Method]) -> None:

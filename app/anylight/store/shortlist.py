@@ -57,18 +57,19 @@ def _hits(
     with stage("index"):
         nearest = index.nearest(connection, method, queries, count, wanted)
 
-    def by_texture(colour_part: Array) -> Array:
-        return np.asarray(np.log(np.maximum(nearest.distances - colour_part, 0) + calibration.floor))
+    def by_texture(distances: Array) -> Array:
+        return np.asarray(np.log(np.maximum(distances, 0) + calibration.floor))
 
-    estimates = by_texture(least_part)
-    beyond = np.inf if nearest.complete else estimates.max(initial=-np.inf)
+    beyond = np.inf if nearest.complete else by_texture(nearest.distances.max(initial=0) - least_part).item()
     if coloured and nearest.colours is not None:
-        costs = colour_costs(regions[0], nearest.colours, calibration)
-        estimates = by_texture(((colour_vectors(nearest.colours) - own[0]) ** 2).sum(axis=1)) + costs
+        costs, gaps = colour_costs(regions[0], nearest.colours, calibration), colour_vectors(nearest.colours) - own[0]
+        estimates = by_texture(nearest.distances - np.vecdot(gaps, gaps)) + costs
         beyond += costs.min(initial=COLOUR_COST)  # the more samples there are, the nearer the nearest colour
+    else:
+        estimates = by_texture(nearest.distances - least_part)
     estimates[:NEAREST] = -np.inf
     order = np.argsort(estimates, kind="stable")
-    return _Hits(np.array(nearest.samples)[order].tolist(), estimates[order] - SLACK, beyond)
+    return _Hits(nearest.samples[order].tolist(), estimates[order] - SLACK, beyond)
 
 
 def _thinned(connection: sa.Connection, sample_ids: list[int]) -> list[int]:

@@ -8,6 +8,7 @@ from contextlib import suppress
 from itertools import accumulate
 from typing import IO, Any
 
+import numpy as np
 from PIL.PngImagePlugin import PngImageFile
 
 from anylight.imaging.colourspace import SRGB, Colour, ColourSpace
@@ -104,6 +105,6 @@ def read(file: IO[bytes], draft: int) -> Raster:
     array = imagecodecs.png_decode(pixels.read())
     # The specification has significant bits scaled up to 16, but some cameras leave them low.
     white = (1 << chunks[b"sBIT"][0]) - 1 if chunks.get(b"sBIT", b"\x10")[:1] < b"\x10" else None
-    if white and (array[..., :3] if array.ndim == 3 and array.shape[2] > 2 else array).max() > white:
+    if white and np.atleast_3d(array)[..., : 3 if chunks[b"IHDR"][9] & 2 else 1].max() > white:
         white = 65535
     return from_array(array, orientation, colour, white)
