@@ -6,9 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from anylight import Settings
+from anylight import Catalogue, Settings
 from anylight.errors import SetupError
 from servers import free_port
+from shots import exemplar
 
 
 def test_values_may_be_given_as_text():
@@ -75,8 +76,8 @@ def test_workers_share_the_cores_unless_threads_are_given(cli, monkeypatch, core
     assert started == [workers, threads]
     if workers == 4:
         os.environ.clear()
-        Path("data/index").mkdir()
-        with Path("data/index/large.faiss").open("wb") as file:
-            file.truncate(600 << 20)
+        with Catalogue("data") as catalogue:
+            catalogue.add_exemplar(exemplar("cells"))
+        monkeypatch.setattr("anylight.cli.serve.MOST_INDEX_BYTES", 1000)  # enough for two copies of ten vectors
         assert cli("serve", "--data", "data", "--port", free_port())[0] == 0
         assert started[2:] == [2, 8]  # each would hold a copy

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from anylight import Catalogue
 from anylight.errors import DiskFullError, SetupError
-from anylight.store import faiss_index
+from anylight.store import faiss_index, faiss_subsets
 from shots import MATERIALS, exemplar, query
 
 
@@ -37,6 +37,33 @@ def test_a_compressed_index_follows_changes_made_after_it_was_saved(grown):
         assert best(catalogue, "weave", tags=["new"]) == "foam"
         assert len(catalogue.search(query("cells"), top_k=50).matches) == len(MATERIALS)
     assert list((grown / "index").iterdir()) == [saved]
+
+
+@pytest.mark.parametrize("rare", [0, 1])
+def test_remembered_filters_follow_every_kind_of_change(grown, monkeypatch, rare):
+    monkeypatch.setattr(faiss_subsets, "RARE", rare)
+    picture, filters = query("cells"), [{"tags": ["a"]}, {"where": "price<5"}, {"where": "price!=9"}]
+
+    def answers(catalogue):
+        return [{match.class_id for match in catalogue.search(picture, top_k=50, **each).matches} for each in filters]
+
+    with Catalogue(grown) as searching, Catalogue(grown) as editing:
+        seen = [answers(searching)]
+        for change in (
+            lambda: editing.edit_class(1, tags=["a"], metadata={"price": 9}),
+            lambda: editing.add_exemplar(query("ribs"), "new", tags=["a"], metadata={"price": 1}),
+            lambda: editing.edit_sample(2, metadata={"price": 2}),
+            lambda: editing.merge(2, [1]),
+            lambda: editing.unmerge(2),
+            lambda: editing.edit_class(1, discontinued=True),
+            lambda: editing.edit_class(1, discontinued=False),
+            lambda: editing.delete_sample(len(MATERIALS) + 1),
+            lambda: editing.edit_class(1, tags=[]),
+        ):
+            change()
+            with Catalogue(grown) as fresh:
+                seen.append(answers(fresh))
+            assert answers(searching) == seen[-1] != seen[-2]
 
 
 @pytest.mark.parametrize("damage", [lambda data: data[:999], lambda data: data[:-900] + bytes(900), None])

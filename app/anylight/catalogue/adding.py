@@ -118,10 +118,7 @@ def write_sample(
     for n, upload in enumerate(files.uploads):
         stored.write(connection, sample_id, f"image{n}", upload.chunks())
     write_derived(connection, index, sample_id, derived)
-    if (row := records.sample(connection, sample_id)).cover_id:
-        details.refresh_samples(connection, [row])
-    else:
-        details.refresh(connection, [row.class_id])
+    details.refresh_one(connection, row := records.sample(connection, sample_id))
     return row
 
 

@@ -214,10 +214,7 @@ class Catalogue:
                 if Capture(**(row := records.sample(connection, sample_id)).capture) == stored.capture:  # or edited
                     records.update_samples(connection, [row.id], capture=derived.capture.model_dump())
                     adding.write_derived(connection, self.index, row.id, derived)
-                    if row.cover_id:
-                        details.refresh_samples(connection, [row])
-                    else:  # an older release added it
-                        details.refresh(connection, [row.class_id])
+                    details.refresh_one(connection, row)
 
     # Searching
 

@@ -13,15 +13,17 @@ import uvicorn
 
 from anylight.api import keys
 from anylight.errors import SetupError
+from anylight.methods.names import DEFAULT
 from anylight.settings import WORKERS_FOLDER, Settings, variable
+from anylight.store import vectors
 from anylight.store.database import Database
-from anylight.store.sqlite import INDEX_FOLDER
 
 # A proxy must be the first to close an idle connection, or it may send a request into one that is closing, and answer
 # 502. Caddy keeps them for 120 s by default.
 KEEP_ALIVE_S = 130
 MOST_WORKERS = 4  # by default, since each has its own copy of the index
-MOST_INDEX_BYTES = 1700 << 20  # of all those copies: three workers for a million exemplars
+MOST_INDEX_BYTES = 1700 << 20  # of all those copies: four workers for a million small exemplars
+COMPRESSION = 12  # of the index, beside the stored vectors
 LOGGING: dict[str, Any] = {
     "version": 1,
     "disable_existing_loggers": False,
@@ -55,8 +57,9 @@ def _share_cores(settings: Settings, threads_given: bool) -> Settings:
     if threads_given:
         return replace(settings, workers=settings.workers or 1)
     # Python's global lock keeps a process to little more than one core of searches. A lone search can use two.
-    saved = () if settings.database_url else (settings.data / INDEX_FOLDER).glob("*.faiss")
-    fitting = max(1, MOST_INDEX_BYTES // max(1, sum(path.stat().st_size for path in saved)))
+    with closing(Database(settings)) as database, database.read() as connection:
+        index_bytes = vectors.stored_bytes(connection, DEFAULT) // COMPRESSION if database.embedded else 0
+    fitting = max(1, MOST_INDEX_BYTES // max(1, index_bytes))
     cores, workers = settings.threads, settings.workers or min(MOST_WORKERS, settings.threads, fitting)
     return replace(settings, workers=workers, threads=max(min(2, cores), cores // workers))
 

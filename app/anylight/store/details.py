@@ -77,6 +77,14 @@ def refresh(connection: sa.Connection, class_ids: Sequence[int]) -> list[int]:
     return [row.id for row in rows]
 
 
+def refresh_one(connection: sa.Connection, row: Row) -> None:
+    """After a sample was added or recomputed. Its class has no cover if it is new, or an older release made it."""
+    if row.cover_id:
+        refresh_samples(connection, [row])
+    else:
+        refresh(connection, [row.class_id])
+
+
 def not_refreshed(connection: sa.Connection) -> list[int]:
     """Some of the classes that a migration left for `refresh`."""
     return list(connection.scalars(sa.select(classes.c.id).where(sa.text("NOT refreshed")).limit(2000)))

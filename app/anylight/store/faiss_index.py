@@ -5,10 +5,9 @@ import math
 import secrets
 import threading
 import time
-from collections import OrderedDict
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, NamedTuple
+from typing import Any
 
 import faiss
 import numpy as np
@@ -20,6 +19,7 @@ from anylight.methods.contract import Method
 from anylight.methods.metadata import VIEW_METADATA
 from anylight.store import faiss_kinds, snapshots, vectors
 from anylight.store.database import Database
+from anylight.store.faiss_subsets import Subset, Subsets
 from anylight.store.filters import Filter
 from anylight.store.index import Nearest
 from anylight.store.locks import SharedLock
@@ -31,13 +31,10 @@ from anylight.store.tables import vectors as vector_table
 
 EXACT_UP_TO = 30_000  # vectors
 EXACT_MEANWHILE = 256_000_000  # numbers in all: the most that are searched exactly while a missing index is built
-RARE, FEW = 0.05, 150_000  # the share of samples, and their vectors, up to which a filter gets an index of its own
-SUBSET_BYTES = 256 << 20
 SAVE_AFTER = 2_000  # changes, which a starting process would have to replay
 RETRY_AFTER = 600  # seconds, once upkeep has failed
 log = logging.getLogger(__name__)
 _LATEST = Prepared(sa.select(changes.c.id, changes.c.token).order_by(changes.c.id.desc()).limit(1))
-_COUNTER = sa.text("SELECT seq FROM sqlite_sequence WHERE name = 'samples'")
 
 
 def lists_for(count: int) -> int:
@@ -49,18 +46,6 @@ def _latest(connection: sa.Connection) -> Mark:
     return Mark(*(_LATEST.rows(connection, {}) or [(0, 0)])[0])
 
 
-class _Subset(NamedTuple):
-    """The samples that pass a filter: as an exact index of their own if they are few, else as a bit for each vector."""
-
-    share: float  # of all samples
-    index: Any = None
-    bitmap: Array | None = None
-
-    @property
-    def bytes(self) -> int:
-        return int(self.index.ntotal * self.index.sa_code_size()) if self.bitmap is None else self.bitmap.nbytes
-
-
 class _MethodIndex:
     """One method's vectors. A vector's id is its sample's id times `stride`, plus its row."""
 
@@ -69,8 +54,8 @@ class _MethodIndex:
         self.stride = method.most_vectors
         self.lock, self.stopping = SharedLock(), threading.Event()
         self.upkeep = ThreadPoolExecutor(1, "index upkeep")
-        self.upkeeping, self.caching = threading.Lock(), threading.Lock()
-        self.subsets: OrderedDict[Filter, _Subset] = OrderedDict()
+        self.upkeeping, self.colouring = threading.Lock(), threading.Lock()
+        self.subsets = Subsets(method, self._fill)
         self.next_upkeep = 0.0
         self.colours = np.zeros((0, len(NO_COLOUR)), np.float16)  # by sample id
 
@@ -96,7 +81,7 @@ class _MethodIndex:
             yield vectors.unpack(b"".join(data), self.method), np.repeat(firsts, counts) + np.arange(counts.sum())
 
     def _keep_colours(self, sample_ids: Array, colours: Array) -> None:
-        with self.caching:
+        with self.colouring:
             if (last := sample_ids.max()) >= len(self.colours):
                 self.colours = np.pad(self.colours, [(0, last + last // 8 + 1 - len(self.colours)), (0, 0)])
             self.colours[sample_ids] = colours
@@ -144,9 +129,8 @@ class _MethodIndex:
         if len(old := ids[ids < self.end]):
             self.index.remove_ids(faiss.IDSelectorBatch(old))
         self._fill(connection, self.index, vector_table.c.sample_id.in_(since))
-        self.subsets.clear()
-        # Ids are never used twice, so the table's counter bounds all that the index can hold.
-        self.mark, self.end = mark, ((connection.scalar(_COUNTER) or 0) + 1) * self.stride
+        self.subsets.update(connection, touched, ids.ravel())
+        self.mark, self.end = mark, (vectors.last_sample_id(connection) + 1) * self.stride
 
     def _outgrown(self) -> bool:
         return lists_for(self.index.ntotal) > 2 * faiss_kinds.lists_of(self.index)
@@ -166,30 +150,10 @@ class _MethodIndex:
                     snapshots.save(self.folder, self.method, Snapshot(self.index, self.colours, self.mark))
                     self.saved = self.mark
 
-    def _subset(self, connection: sa.Connection, wanted: Filter) -> _Subset:
-        if subset := self.subsets.get(wanted):
-            return subset
-        # One string instead of a row a sample: ten times as fast for a common tag.
-        listed = connection.scalar(sa.select(sa.func.group_concat(wanted.passing().subquery().c[0])))
-        ids = np.fromstring(listed or "", np.int64, sep=",")
-        share = len(ids) / (connection.scalar(_COUNTER) or 1)
-        if faiss_kinds.lists_of(self.index) and share <= RARE and share * self.index.ntotal <= FEW:
-            passing = vector_table.c.sample_id.in_(wanted.passing().correlate(None))
-            subset = _Subset(share, self._fill(connection, faiss_kinds.exact(self.method.size), passing)[0])
-        else:
-            bitmap = np.zeros((ids.max(initial=0) + 1, self.stride // 8), np.uint8)
-            bitmap[ids] = 255
-            subset = _Subset(share, bitmap=bitmap.ravel())
-        with self.caching:
-            self.subsets[wanted] = subset
-            while len(self.subsets) > 64 or sum(each.bytes for each in self.subsets.values()) > SUBSET_BYTES:
-                self.subsets.popitem(last=False)
-        return subset
-
     def nearest(self, connection: sa.Connection, queries: Array, count: int, wanted: Filter) -> Nearest:
         self.catch_up(connection)
         with self.lock.shared():
-            subset = self._subset(connection, wanted) if wanted else _Subset(1)
+            subset = self.subsets.get(connection, wanted, self.index) if wanted else Subset(1)
             index = subset.index or self.index
             ids, distances, complete = faiss_kinds.search(index, queries, count, subset.bitmap, subset.share)
         nearest = Nearest.of(ids // self.stride, distances, complete)

@@ -54,6 +54,7 @@ def search(
 
     `bitmap` has a bit for each id that may be given, and those are about `share` of all.
     """
+    bitmap = None if bitmap is None else bitmap.ravel()
     (queries, factor), lists = _scaled(index, queries), lists_of(index)
     # The rarer the vectors that pass, the farther the nearest of them lie.
     probes = int(min(max(PROBES, count / 64) * max(1, 0.6 / (share + 1e-9) ** 0.5), lists))

@@ -23,7 +23,7 @@ NEAREST = 6  # whatever their colour, which a close view need not share with its
 LONGEST = 384  # past this, only a want of classes lengthens the list
 MOST_OF_A_CLASS = 32  # in a list that wants classes
 # Vectors that are asked of the index. A sample's views lie close together, so there are several for each sample.
-MANY_HITS = 1536
+HITS_EACH, MANY_HITS = 4, 1536
 COLOUR_WEIGHT = 0.5  # in the index; more would drop a glossy or wrongly balanced match from the list
 # Log distances.
 COLOUR_COST = 0.3  # what colour adds for the right sample, unless a nearer colour has been seen
@@ -114,7 +114,7 @@ def ranked(
     None if no sample passes the filter.
     """
     count, read = max(FIRST * (3 if wanted else 1), 2 * top_k), set[int]()
-    depth, asked, crowded = max(MANY_HITS if wanted else index.few, 4 * count), 0, False
+    depth, asked, crowded = max(MANY_HITS if wanted else index.few, HITS_EACH * count), 0, False
     best: Ranking | None = None
     while True:
         if depth > asked:
@@ -132,7 +132,7 @@ def ranked(
         filled = len(classes) >= max(top_k, 0 if count >= LONGEST else 1 + RUNNERS_UP)
         if not filled and (not crowded or vectors.has_other_class(connection, wanted, classes)):
             count *= 4
-            depth, crowded = max(depth, 6 * count), count > 3 * MOST_OF_A_CLASS
+            depth, crowded = max(depth, HITS_EACH * count), count > 3 * MOST_OF_A_CLASS
         elif best and count < LONGEST and (wider := _widened(index, best, hits, depth, count, top_k, wanted)):
             depth, count = wider
         else:
