@@ -1,4 +1,7 @@
-"""Every operation through Python, HTTP and the command line, in milliseconds: python benchmarks/operations.py"""
+"""Every operation through Python, HTTP and the command line, in milliseconds: python benchmarks/operations.py
+
+`initdb` must be on the PATH.
+"""
 
 import itertools
 import shutil
@@ -24,7 +27,7 @@ from anylight.surface.camera import studio
 from anylight.surface.generate import generate
 from anylight.surface.lights import Light
 from measuring import line, median, seconds
-from servers import Service
+from servers import Postgres, Service
 
 SIZES = {"200 px": (200, 200), "1 MP": (1155, 866), "12 MP": (4000, 3000)}
 serial = itertools.count()
@@ -209,6 +212,11 @@ def on_everything(to, count):
     yield "all vectors", catalogue.vectors, None, partial(run, "embed", "--catalogue", "--out", to.folder / "a.npy")
     yield "backup", None, None, partial(run, "backup", to.folder / "c")
     yield "reindex", None, None, partial(run, "reindex", "--all")
+    with Postgres() as postgres:
+        yield "move to PostgreSQL", None, None, partial(run, "move", "--database-url", postgres.new_database())
+    rows = (f"{role},{n},{queries / f'{n}.jpg'}\n" for n in range(count) for role in ("exemplar", "query"))
+    (suite := to.folder / "suite.csv").write_text("role,label,file\n" + "".join(rows))
+    yield "evaluate, a query for each", None, None, partial(command, "evaluate", suite)
 
 
 def column(operations, repeats):

@@ -9,10 +9,11 @@ from anylight.methods.names import NAMES as METHODS
 from anylight.settings import Settings, variable
 
 EXIT_CODES = """exit codes:
-  0  done, whatever the verdicts
-  1  some input could not be used; the rest was done
-  2  the arguments are wrong
-  3  the database or the disk is not ready"""
+  0    done, whatever the verdicts
+  1    some input could not be used; the rest was done
+  2    the arguments are wrong
+  3    the database or the disk is not ready
+  130  interrupted"""
 SERVER_ONLY = {"host", "port", "workers", "root_path", "api_key", "search_key", "allowed_origins"}
 BASELINES = ("laplacian", "gradient", "unfiltered")
 Parser = argparse.ArgumentParser
