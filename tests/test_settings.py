@@ -78,6 +78,6 @@ def test_workers_share_the_cores_unless_threads_are_given(cli, monkeypatch, core
         os.environ.clear()
         with Catalogue("data") as catalogue:
             catalogue.add_exemplar(exemplar("cells"))
-        monkeypatch.setattr("anylight.cli.serve.MOST_INDEX_BYTES", 1000)  # enough for two copies of ten vectors
+        monkeypatch.setattr("anylight.cli.serve.MOST_INDEX_BYTES", 1000)  # enough for two copies of one sample
         assert cli("serve", "--data", "data", "--port", free_port())[0] == 0
         assert started[2:] == [2, 8]  # each would hold a copy

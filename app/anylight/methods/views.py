@@ -28,7 +28,7 @@ OTHER_LIGHTS = [
     Light(tilt, slant) for tilt, slant in zip((55, 145, 235, 325) * 2, (28, 70, 70, 28, 70, 28, 28, 70), strict=True)
 ]
 FARTHER = (0.5, 0.707)  # times the working scale
-TURN = 45
+TURNS = (22, 45)
 BLURS = [(5, 5), (7, 1), (1, 7)]
 CORNERS = [(0.0, 0.0), (1.0, 1.0), (1.0, 0.0), (0.0, 1.0)]
 
@@ -149,9 +149,9 @@ class ViewSource:
         for scale in working * np.array([2, 3.2]):
             if scale <= native * 1.1:  # a crop may come from anywhere
                 specs += [_spec(Kind.ZOOM, region, scale, 160, 0.15 + 0.7 * np.array(at)) for at in CORNERS]
-        blurred, aslant = _spec(Kind.BLURRED, region, working, 144), _spec(Kind.TURNED, region, working, 206, turn=TURN)
+        blurred, aslant = _spec(Kind.BLURRED, region, working, 144), _spec(Kind.TURNED, region, working, 206)
         specs += [blurred._replace(blur_down=down, blur_across=across) for down, across in BLURS]
-        return specs + [aslant] * (working * region.short >= 2 * MIN_SIDE)
+        return specs + [aslant._replace(turn=turn) for turn in TURNS if working * region.short >= 2 * MIN_SIDE]
 
     def _light(self, photo: int) -> dict[str, Any]:
         return self.lights[photo]._asdict() if self.lights else {}
