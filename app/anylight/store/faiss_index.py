@@ -163,7 +163,7 @@ class _MethodIndex:
 class FaissIndex:
     """Loads each method's index when it is first asked for."""
 
-    few, most = 384, 24_576
+    few, many, most = 384, 1536, 24_576
 
     def __init__(self, database: Database) -> None:
         self._database, self._loading = database, threading.Lock()

@@ -28,6 +28,7 @@ class Nearest(NamedTuple):
 
 class Index(Protocol):
     few: int  # how many vectors it gives for little more than the cost of one
+    many: int  # how many are asked for under a filter, or for a material that seems unknown
     most: int  # and how many it is worth asking for, to be surer of the best
 
     def nearest(self, connection: sa.Connection, method: Method, queries: Array, count: int, wanted: Filter) -> Nearest:

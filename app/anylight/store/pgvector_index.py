@@ -51,7 +51,7 @@ def _nearest(method: str, size: int, wanted: Filter, among_ids: bool, exact: boo
 
 
 class PgvectorIndex:
-    few, most = 64, 3072
+    few, many, most = 64, 768, 3072
 
     def nearest(self, connection: sa.Connection, method: Method, queries: Array, count: int, wanted: Filter) -> Nearest:
         few = list(connection.scalars(wanted.passing().limit(EXACT_UP_TO + 1))) if wanted else []

@@ -19,7 +19,8 @@ def _compile(element: _Among, compiler: SQLCompiler, **options: Any) -> str:
     column, ids = (compiler.process(each, **options) for each in element.clauses)
     if compiler.dialect.name == "sqlite":
         return f"{column} IN (SELECT value FROM json_each('[' || {ids} || ']'))"
-    return f"{column} = ANY(string_to_array({ids}, ',')::bigint[])"
+    # A subquery hides the ids from the planner, which then keeps one plan instead of making one each time.
+    return f"{column} = ANY((SELECT string_to_array({ids}, ',')::bigint[])::bigint[])"
 
 
 def among(column: sa.ColumnElement[int]) -> sa.ColumnElement[bool]:

@@ -22,8 +22,7 @@ FIRST = 16  # three times as many under a filter
 NEAREST = 6  # whatever their colour, which a close view need not share with its photograph
 LONGEST = 384  # past this, only a want of classes lengthens the list
 MOST_OF_A_CLASS = 32  # in a list that wants classes
-# Vectors that are asked of the index. A sample's views lie close together, so there are several for each sample.
-HITS_EACH, MANY_HITS = 4, 1536
+HITS_EACH = 4  # vectors that are asked of the index for each, as a sample's views lie close together
 COLOUR_WEIGHT = 0.5  # in the index; more would drop a glossy or wrongly balanced match from the list
 # Log distances.
 COLOUR_COST = 0.3  # what colour adds for the right sample, unless a nearer colour has been seen
@@ -89,10 +88,10 @@ def _widened(
     The first class must be safe. Under a filter so must all that are shown, among the nearest `LONGEST` samples.
     Among unrelated materials, though, the order is noise.
     """
-    first, most = min(best.log_distances[0], best.unrelated), MANY_HITS * (2 if wanted else 1)
+    first, most = min(best.log_distances[0], best.unrelated), index.many * (2 if wanted else 1)
     last = best.log_distances[:top_k].max() if wanted else first
     if first < best.unrelated - RELATED:
-        most = min(index.most, 4 * MANY_HITS) if wanted else index.most
+        most = min(index.most, 4 * index.many) if wanted else index.most
     if hits.beyond < (last if len(hits.samples) < LONGEST else first) and depth < most:
         return min(4 * depth, most), count
     doubtful = int(np.searchsorted(hits.least, last))
@@ -114,7 +113,7 @@ def ranked(
     None if no sample passes the filter.
     """
     count, read = max(FIRST * (3 if wanted else 1), 2 * top_k), set[int]()
-    depth, asked, crowded = max(MANY_HITS if wanted else index.few, HITS_EACH * count), 0, False
+    depth, asked, crowded = max(index.many if wanted else index.few, HITS_EACH * count), 0, False
     best: Ranking | None = None
     while True:
         if depth > asked:
