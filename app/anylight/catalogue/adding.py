@@ -91,9 +91,10 @@ def derive(files: Files, methods: Sequence[Method], capacity: Capacity, new_ligh
     source = reading.source
     found = {"region": list(source.region.whole()), "fit": reading.fit, "encoding": reading.encoding}
     capture = files.capture.model_copy(update=found)
+    thumbnail = capacity.aside(lambda: encode(_thumbnail(source), "JPEG"))
     with stage("describe_views"):
         entries = describe_sample(source, methods, capture.mm_per_pixel, capacity)
-    made = {"thumbnail": encode(_thumbnail(source), "JPEG")}
+    made = {"thumbnail": thumbnail()}
     if source.lights:
         made["relief"] = ReferenceImages.of(source, capture.lights_assumed).to_bytes()
     return Derived(capture, entries, made, reading.warnings)
