@@ -93,7 +93,7 @@ def derive(files: Files, methods: Sequence[Method], capacity: Capacity, new_ligh
     capture = files.capture.model_copy(update=found)
     thumbnail = capacity.aside(lambda: encode(_thumbnail(source), "JPEG"))
     with stage("describe_views"):
-        entries = describe_sample(source, methods, capture.mm_per_pixel, capacity)
+        entries = describe_sample(source, methods, capture.mm_per_pixel)
     made = {"thumbnail": thumbnail()}
     if source.lights:
         made["relief"] = ReferenceImages.of(source, capture.lights_assumed).to_bytes()

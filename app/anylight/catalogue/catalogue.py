@@ -334,7 +334,7 @@ class Catalogue:
         """Tell whether two pictures show one material. The catalogue's samples play no part."""
         given = [(inputs.tilt(tilt), inputs.slant(slant)) for tilt, slant in ((tilt_a, slant_a), (tilt_b, slant_b))]
         with self._queries([image_a, image_b], None, rig, encoding, mm_per_pixel) as sent:
-            return comparing.compare(sent, self._method(method), given, colour, self.capacity)
+            return comparing.compare(sent, self._method(method), given, colour)
 
     def explain(
         self,

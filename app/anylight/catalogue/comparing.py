@@ -12,7 +12,7 @@ from anylight.matching.estimate import Estimate
 from anylight.matching.ranking import Candidates, Ranking, rank
 from anylight.methods import quality
 from anylight.methods.contract import Method, Part
-from anylight.methods.cores import Cores, gathered
+from anylight.methods.cores import gathered
 from anylight.methods.metadata import Entry
 from anylight.methods.query import view_of
 from anylight.methods.reciprocal import known_light_distance
@@ -24,14 +24,14 @@ from anylight.surface.lights import Light
 FARTHER = (0.707, 0.5, 0.354)
 
 
-def _begin_entry(query: Query, method: Method, mm_per_pixel: float | None, cores: Cores) -> Callable[[], Entry]:
+def _begin_entry(query: Query, method: Method, mm_per_pixel: float | None) -> Callable[[], Entry]:
     """A picture's views as a catalogue of one."""
     whole, picture = query.parts[0].regions[0], query.picture
     count = int((whole.scales == whole.scales[0]).sum())
     own = whole.description._replace(vectors=whole.description.vectors[:count], tilts=whole.description.tilts[:count])
     scales = [s * query.view.spec.scale for s in FARTHER if s * min(query.view.grey.shape) >= 64]
     views = [view_of(picture, picture.region, scale, 160, own.colour) for scale in scales if Kind.ZOOM in method.kinds]
-    specs, finish = [view.spec for view in (query.view, *views)], method.begin(views, cores) if views else list
+    specs, finish = [view.spec for view in (query.view, *views)], method.begin(views)
     return lambda: Entry.of(list(zip(specs, [own, *finish()], strict=True)), mm_per_pixel)
 
 
@@ -46,15 +46,14 @@ def compare(
     method: Method,
     given: Sequence[tuple[float | None, float | None]],
     colour: bool,
-    cores: Cores,
 ) -> Comparison:
     """Search each picture in a catalogue that holds only the other, and keep the nearer answer.
 
     `given` holds each picture's tilt and slant, where known.
     """
-    decoded = cores.map(QueryFile.decoded, files)
+    decoded = method.cores.map(QueryFile.decoded, files)
     a, b = queries = [file.described(method, *each) for file, each in zip(files, decoded, strict=True)]
-    views_a, views_b = gathered([_begin_entry(query, method, files[0].setup.mm_per_pixel, cores) for query in queries])
+    views_a, views_b = gathered([_begin_entry(query, method, files[0].setup.mm_per_pixel) for query in queries])
     rankings = [_best(a.parts, views_b, method, colour), _best(b.parts, views_a, method, colour)]
     best = min(rankings, key=lambda ranking: (round(ranking.log_distances[0], 4), -ranking.scores[0]))
     distance = float(best.distances[0])

@@ -58,6 +58,7 @@ class Method(ABC):
     vectors_per_view = 1
     most_vectors = 128  # of one sample; a multiple of 8
     kinds: frozenset[Kind]  # the views that it indexes
+    cores: Cores = ONE_CORE
 
     @property
     def stored_version(self) -> str:
@@ -67,9 +68,9 @@ class Method(ABC):
     @abstractmethod
     def describe(self, view: View) -> Description: ...
 
-    def begin(self, views: Iterable[View], cores: Cores = ONE_CORE) -> Callable[[], list[Description]]:
+    def begin(self, views: Iterable[View]) -> Callable[[], list[Description]]:
         """Describe many views, perhaps leaving some work to other cores. Gives the function that waits for that."""
-        described = cores.map(self.describe, views)
+        described = self.cores.map(self.describe, views)
         return lambda: described
 
     def parts(self, picture: Picture, view: View, every_scale: bool = False) -> list[Part]:

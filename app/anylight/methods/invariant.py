@@ -16,7 +16,7 @@ from anylight.imaging.regions import largest_box
 from anylight.imaging.signature import CHROMA, signature
 from anylight.methods import quality, segments, spectrum
 from anylight.methods.contract import Description, Method, Part, QueryRegion
-from anylight.methods.cores import ONE_CORE, Cores, gathered
+from anylight.methods.cores import gathered
 from anylight.methods.network import CELL, FILES, Cells, Network
 from anylight.methods.query import LONGEST, close_view, tile_view, view_of
 from anylight.methods.views import WORKING_SIDE, Kind, View
@@ -88,8 +88,8 @@ class Invariant(Method):
     name, size, colour_size = "invariant", 256, 5
     kinds = frozenset(Kind)
 
-    def __init__(self, network: Network, cores: Cores = ONE_CORE) -> None:
-        self.network, self.cores, self.projection = network, cores, fitted.load("projection")
+    def __init__(self, network: Network) -> None:
+        self.network, self.projection = network, fitted.load("projection")
         checksum = 0
         for name in (*FILES, "projection.npz"):
             checksum = zlib.crc32((fitted.FOLDER / name).read_bytes(), checksum)
@@ -100,13 +100,10 @@ class Invariant(Method):
         self.network.load()
         spectrum.load(LONGEST)
 
-    def _begin_pass(self, view: View, cores: Cores, one_of_many: bool = False) -> Callable[[], _Area]:
+    def _begin_pass(self, view: View, one_of_many: bool = False) -> Callable[[], _Area]:
         view = view.in_steps_of(CELL)
-        get_cells, statistics = self.network.begin(view.grey, cores, one_of_many), _Statistics.of(view)
+        get_cells, statistics = self.network.begin(view.grey, self.cores, one_of_many), _Statistics.of(view)
         return lambda: _Area(view, cells := get_cells(), np.ones(cells.weights.shape, bool), statistics)
-
-    def _pass(self, view: View) -> _Area:
-        return self._begin_pass(view, self.cores)()
 
     def _describe(self, areas: Sequence[_Area]) -> list[Description]:
         means = np.concatenate([area.cells.means(area.mask[None]) for area in areas])
@@ -121,14 +118,14 @@ class Invariant(Method):
         ]
 
     def describe(self, view: View) -> Description:
-        return self._describe([self._pass(view)])[0]
+        return self._describe([self._begin_pass(view)()])[0]
 
-    def begin(self, views: Iterable[View], cores: Cores = ONE_CORE) -> Callable[[], list[Description]]:
-        passes = [self._begin_pass(view, cores, one_of_many=True) for view in views]
-        return lambda: self._describe(gathered(passes))
+    def begin(self, views: Iterable[View]) -> Callable[[], list[Description]]:
+        passes = [self._begin_pass(view, one_of_many=True) for view in views]
+        return lambda: self._describe(gathered(passes)) if passes else []
 
     def parts(self, picture: Picture, view: View, every_scale: bool = False) -> list[Part]:
-        first_pass = self._begin_pass(view, self.cores)
+        first_pass = self._begin_pass(view)
         tile, blurred, colours = tile_view(picture, view), quality.lacks_detail(view), _cell_colours(view)  # meanwhile
         masks = self._masks(whole := first_pass(), colours)
         areas = [whole, *gathered([self._begin_part(picture, whole, mask) for mask in masks])]
@@ -173,7 +170,7 @@ class Invariant(Method):
         side = inner.short * math.sqrt(mask.mean() / (box.width * box.height))
         inner = inner.part(inner.width - margin, inner.height - margin)
         scale = max(spec.scale, min(picture.resolution, WORKING_SIDE / side))
-        return self._begin_pass(view_of(picture, inner, scale), self.cores, one_of_many=True)
+        return self._begin_pass(view_of(picture, inner, scale), one_of_many=True)
 
     def _other_scales(
         self,
@@ -196,7 +193,7 @@ class Invariant(Method):
         close = None if tile or every_scale or has_parts else close_view(picture, view, whole.description.colour)
         if not (others or close):
             return [whole]
-        found = self.begin([*others, close] if close else others, self.cores)()
+        found = self.begin([*others, close] if close else others)()
         vectors = np.concatenate([each.vectors for each in (whole.description, *found[: len(others)])])
         description = whole.description._replace(vectors=vectors, tilts=np.full(len(vectors), np.nan))
         regions = [whole._replace(description=description, scales=np.r_[whole.scales, [v.spec.scale for v in others]])]
@@ -206,7 +203,7 @@ class Invariant(Method):
 
     def likeness_map(self, view: View, vector: Array) -> tuple[Box, Array]:
         """Where a view resembles a stored vector: the part that is mapped, and each cell's squared distance."""
-        area = self._pass(view)
+        area = self._begin_pass(view)()
         down, across = (np.abs(np.subtract.outer(*[np.arange(n)] * 2)) <= 1 for n in area.mask.shape)
         masks = (down[:, None, :, None] & across[None, :, None, :]).reshape(-1, *area.mask.shape)
         local = self.network.head(area.cells.means(masks), masks.sum(axis=(1, 2))).vectors @ self.projection["network"]

@@ -12,7 +12,6 @@ from anylight.arrays import Array
 from anylight.imaging.signature import NO_COLOUR, signature
 from anylight.methods import quality
 from anylight.methods.contract import Description, Method, QueryRegion
-from anylight.methods.cores import ONE_CORE, Cores
 from anylight.methods.network import CELL
 from anylight.methods.views import View, ViewSource, ViewSpec
 
@@ -71,7 +70,7 @@ class Entry(NamedTuple):
 
 
 def describe_sample(
-    source: ViewSource, methods: Sequence[Method], mm_per_pixel: float | None = None, cores: Cores = ONE_CORE
+    source: ViewSource, methods: Sequence[Method], mm_per_pixel: float | None = None
 ) -> dict[Method, Entry]:
     """Make each view once, and describe it by every method that indexes it."""
     first, *others = (spec for spec in source.specs() if any(spec.kind in method.kinds for method in methods))
@@ -83,7 +82,7 @@ def describe_sample(
         return source.view(spec, colour if spec.width * spec.height > first.width * first.height / 4 else None)
 
     views = tee(chain([replace(photo, colour=colour)], map(make, others)), len(methods))  # each is made when needed
-    begun = [m.begin((v for v in own if v.spec.kind in m.kinds), cores) for m, own in zip(methods, views, strict=True)]
+    begun = [m.begin(v for v in own if v.spec.kind in m.kinds) for m, own in zip(methods, views, strict=True)]
     entries = {}
     for method, finish in zip(methods, begun, strict=True):
         specs = [spec for spec in (first, *others) if spec.kind in method.kinds]

@@ -10,4 +10,7 @@ from anylight.methods.reciprocal import Reciprocal
 
 def all_methods(network: Network, cores: Cores = ONE_CORE) -> dict[str, Method]:
     """In the order of `names.NAMES`."""
-    return {method.name: method for method in (Invariant(network, cores), Reciprocal(), Cooccurrence())}
+    methods = Invariant(network), Reciprocal(), Cooccurrence()
+    for method in methods:
+        method.cores = cores
+    return {method.name: method for method in methods}
