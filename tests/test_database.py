@@ -6,13 +6,14 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
+from itertools import chain, repeat
 
 import psycopg
 import pytest
 
 from anylight import Settings
 from anylight.errors import SetupError, StorageError, UnavailableError
-from anylight.store import migrate
+from anylight.store import migrate, records
 from anylight.store.database import FILE, Database
 
 
@@ -163,6 +164,30 @@ def test_waiting_writers_leave_reads_alone_and_give_up(settings):
             assert not any(each.done() for each in edits)
             assert all(isinstance(each.exception(), UnavailableError) for each in edits)
         edit()
+
+
+def test_a_read_that_fails_once_undoes_the_write_around_it(folder):
+    def write(database):
+        with database.write() as connection:
+            records.update_class(connection, 1, label="first half")
+            connection.connection.dbapi_connection.set_progress_handler(chain([1], repeat(0)).__next__, 20)
+            records.sample(connection, 1)
+            records.update_class(connection, 1, key="second half")
+
+    with opened(data=folder) as database:
+        with pytest.raises(UnavailableError):
+            write(database)
+        with database.read() as connection:
+            row = records.material(connection, 1)
+    assert (row.label != "first half", row.key) == (True, None)
+
+
+def test_a_read_that_waits_too_long_within_a_write_is_named(postgres):
+    url = postgres.new_database()
+    with opened(database_url=url, max_wait_s=1) as database, psycopg.connect(url) as other:
+        other.execute("LOCK tags")
+        with pytest.raises(UnavailableError), database.write() as connection:
+            records.samples_by_id(connection, [1])
 
 
 def test_no_commit_overlaps_the_checkpoint_of_another_process(folder):

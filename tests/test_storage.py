@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from anylight import Catalogue
 from anylight.errors import DiskFullError, SetupError
-from anylight.store import faiss_index, faiss_subsets
+from anylight.store import faiss_index, faiss_subsets, records
 from shots import MATERIALS, exemplar, query
 
 
@@ -64,6 +64,15 @@ def test_remembered_filters_follow_every_kind_of_change(grown, monkeypatch, rare
             with Catalogue(grown) as fresh:
                 seen.append(answers(fresh))
             assert answers(searching) == seen[-1] != seen[-2]
+
+
+def test_remembered_filters_learn_of_classes_that_an_older_release_left(grown):
+    with Catalogue(grown) as searching:
+        with searching.database.write() as connection:
+            records.update_class(connection, 1, tags=["a"], refreshed=False)
+        assert not searching.search(query("cells"), tags=["a"]).matches
+        Catalogue(grown).close()
+        assert [match.class_id for match in searching.search(query("cells"), tags=["a"]).matches] == [1]
 
 
 @pytest.mark.parametrize("damage", [lambda data: data[:999], lambda data: data[:-900] + bytes(900), None])

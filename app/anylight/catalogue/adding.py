@@ -119,7 +119,8 @@ def write_sample(
     for n, upload in enumerate(files.uploads):
         stored.write(connection, sample_id, f"image{n}", upload.chunks())
     write_derived(connection, index, sample_id, derived)
-    details.refresh_one(connection, row := records.sample(connection, sample_id))
+    row = records.sample(connection, sample_id)
+    index.samples_changed(connection, details.refresh_one(connection, row))
     return row
 
 

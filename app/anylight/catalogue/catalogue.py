@@ -76,7 +76,7 @@ class Catalogue:
                 if not (class_ids := details.not_refreshed(connection)):
                     return
             with self.database.write() as connection:
-                details.refresh(connection, class_ids)
+                editing.refresh(connection, self.index, class_ids)
 
     def close(self) -> None:
         self.index.close()
@@ -214,7 +214,7 @@ class Catalogue:
                 if Capture(**(row := records.sample(connection, sample_id)).capture) == stored.capture:  # or edited
                     records.update_samples(connection, [row.id], capture=derived.capture.model_dump())
                     adding.write_derived(connection, self.index, row.id, derived)
-                    details.refresh_one(connection, row)
+                    self.index.samples_changed(connection, details.refresh_one(connection, row))
 
     # Searching
 

@@ -21,7 +21,7 @@ from anylight.surface.lights import Light
 
 # Each picture is seen at its working size and from farther away. Either may be the closer, so their pairs cover a
 # factor of three each way with few and small views.
-FARTHER = (0.707, 0.5, 0.354)
+SCALES = (0.707, 0.5, 0.354)
 
 
 def _begin_entry(query: Query, method: Method, mm_per_pixel: float | None) -> Callable[[], Entry]:
@@ -29,7 +29,7 @@ def _begin_entry(query: Query, method: Method, mm_per_pixel: float | None) -> Ca
     whole, picture = query.parts[0].regions[0], query.picture
     count = int((whole.scales == whole.scales[0]).sum())
     own = whole.description._replace(vectors=whole.description.vectors[:count], tilts=whole.description.tilts[:count])
-    scales = [s * query.view.spec.scale for s in FARTHER if s * min(query.view.grey.shape) >= 64]
+    scales = [s * query.view.spec.scale for s in SCALES if s * min(query.view.grey.shape) >= 64]
     views = [view_of(picture, picture.region, scale, 160, own.colour) for scale in scales if Kind.ZOOM in method.kinds]
     specs, finish = [view.spec for view in (query.view, *views)], method.begin(views)
     return lambda: Entry.of(list(zip(specs, [own, *finish()], strict=True)), mm_per_pixel)

@@ -22,7 +22,7 @@ from anylight.store.database import Database
 # 502. Caddy keeps them for 120 s by default.
 KEEP_ALIVE_S = 130
 MOST_WORKERS = 4  # by default, since each has its own copy of the index
-MOST_INDEX_BYTES = 1700 << 20  # of all those copies: four workers for a million small exemplars
+MOST_INDEX_BYTES = 1700 << 20  # of all those copies: three workers for a million small exemplars
 COMPRESSION = 12  # of the index, beside the stored vectors
 LOGGING: dict[str, Any] = {
     "version": 1,
@@ -52,15 +52,19 @@ def _check_ready(settings: Settings) -> None:
         keys.full_key_digest(settings)
 
 
+def _fitting_workers(settings: Settings) -> int:
+    """How many copies of the index to hold."""
+    with closing(Database(settings)) as database, database.read() as connection:
+        index_bytes = vectors.stored_bytes(connection, DEFAULT) // COMPRESSION if database.embedded else 0
+    return max(1, min(MOST_WORKERS, MOST_INDEX_BYTES // max(1, index_bytes)))
+
+
 def _share_cores(settings: Settings, threads_given: bool) -> Settings:
     """Choose the numbers of workers and threads that the user did not."""
     if threads_given:
         return replace(settings, workers=settings.workers or 1)
     # Python's global lock keeps a process to little more than one core of searches. A lone search can use two.
-    with closing(Database(settings)) as database, database.read() as connection:
-        index_bytes = vectors.stored_bytes(connection, DEFAULT) // COMPRESSION if database.embedded else 0
-    fitting = max(1, MOST_INDEX_BYTES // max(1, index_bytes))
-    cores, workers = settings.threads, settings.workers or min(MOST_WORKERS, settings.threads, fitting)
+    cores, workers = settings.threads, settings.workers or min(settings.threads, _fitting_workers(settings))
     return replace(settings, workers=workers, threads=max(min(2, cores), cores // workers))
 
 

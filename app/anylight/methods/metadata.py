@@ -81,7 +81,8 @@ def describe_sample(
         # Views of much the same area share the photograph's colour: each chance to differ would favour impostors.
         return source.view(spec, colour if spec.width * spec.height > first.width * first.height / 4 else None)
 
-    views = tee(chain([replace(photo, colour=colour)], map(make, others)), len(methods))  # each is made when needed
+    # Views are made one by one, so that the network can start on the first.
+    views = tee(chain([replace(photo, colour=colour)], map(make, others)), len(methods))
     begun = [m.begin(v for v in own if v.spec.kind in m.kinds) for m, own in zip(methods, views, strict=True)]
     entries = {}
     for method, finish in zip(methods, begun, strict=True):

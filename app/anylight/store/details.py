@@ -77,12 +77,15 @@ def refresh(connection: sa.Connection, class_ids: Sequence[int]) -> list[int]:
     return [row.id for row in rows]
 
 
-def refresh_one(connection: sa.Connection, row: Row) -> None:
-    """After a sample was added or recomputed. Its class has no cover if it is new, or an older release made it."""
-    if row.cover_id:
-        refresh_samples(connection, [row])
-    else:
-        refresh(connection, [row.class_id])
+def refresh_one(connection: sa.Connection, row: Row) -> list[int]:
+    """After a sample was added or recomputed. Gives the ids of any others that were refreshed with it.
+
+    Its class has no cover if it is new, or an older release made it.
+    """
+    if not row.cover_id:
+        return [number for number in refresh(connection, [row.class_id]) if number != row.id]
+    refresh_samples(connection, [row])
+    return []
 
 
 def not_refreshed(connection: sa.Connection) -> list[int]:

@@ -1,7 +1,7 @@
 """Lists of ids as one parameter, and statements that skip SQLAlchemy's work for each execution."""
 
 from collections import namedtuple
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
@@ -34,13 +34,13 @@ def listed(ids: Iterable[int]) -> dict[str, str]:
 
 class _Compiled(NamedTuple):
     sql: str
-    constants: Mapping[str, Any]
+    constants: dict[str, Any]
     order: Sequence[str] | None  # of the parameters, if the driver takes them by position
     readers: list[Any]  # for each column, a function from the driver's value, or None
 
 
 class Prepared:
-    """A query that every search makes. It is compiled once and given straight to the driver, in a third of the time."""
+    """A query that every search makes. It is compiled once and given straight to the driver."""
 
     def __init__(self, query: sa.Select[*tuple[Any, ...]]) -> None:
         self._query, self._compiled = query, dict[str, _Compiled]()
@@ -50,7 +50,8 @@ class Prepared:
         found = self._query.compile(dialect=dialect).construct_expanded_state(values)
         kinds = (column.type.dialect_impl(dialect) for column in self._query.selected_columns)
         readers = [kind.result_processor(dialect, None) for kind in kinds]
-        self._compiled[dialect.name] = _Compiled(found.statement, found.parameters, found.positiontup, readers)
+        constants = {name: value for name, value in found.parameters.items() if name not in values}
+        self._compiled[dialect.name] = _Compiled(found.statement, constants, found.positiontup, readers)
         return self._compiled[dialect.name]
 
     def rows(self, connection: sa.Connection, values: dict[str, Any]) -> list[Any]:
@@ -58,15 +59,16 @@ class Prepared:
         dialect = connection.dialect
         sql, constants, order, readers = self._compiled.get(dialect.name) or self._compile(dialect, values)
         driver: Any = connection.connection.dbapi_connection
-        given = {**constants, **values}
+        given = constants | values
         try:
             if order is None:
                 found = driver.execute(sql, given, binary=True).fetchall()  # as text, bytes would be hexadecimal
             else:
                 found = driver.execute(sql, [given[name] for name in order]).fetchall()
-        except dialect.loaded_dbapi.Error:
-            # Once more through SQLAlchemy, which names the error and drops lost connections.
-            return list(connection.execute(self._query, values))
+        except dialect.loaded_dbapi.Error as error:  # never tried again: it may have ended a transaction
+            if dialect.is_disconnect(error, driver, None):
+                connection.exec_driver_sql("SELECT 1")  # this fails too, and so SQLAlchemy drops its lost connections
+            raise sa.exc.DBAPIError.instance(sql, None, error, dialect.loaded_dbapi.Error, dialect=dialect) from error
         if any(readers):
             found = [
                 [read(value) if read else value for read, value in zip(readers, row, strict=True)] for row in found

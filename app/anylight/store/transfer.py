@@ -15,9 +15,8 @@ BATCH = 100  # samples
 
 
 def _copy(reading: sa.Connection, writing: sa.Connection, table: sa.Table, *where: sa.ColumnElement[bool]) -> None:
-    for rows in (
-        reading.execute(table.select().where(*where)).mappings().partitions(16 if table in (cards, chunks) else 1000)
-    ):  # of 1 MB
+    at_once = 16 if table in (cards, chunks) else 1000  # their rows have up to 1 MB
+    for rows in reading.execute(table.select().where(*where)).mappings().partitions(at_once):
         writing.execute(table.insert(), [dict(row) for row in rows])
 
 
