@@ -19,7 +19,7 @@ OFFSETS = [  # (up, right), rounded to whole pixels
     for angle in np.radians(DIRECTIONS)
 ]
 UNSIGNED = 3 * len(OFFSETS)  # the paper's features
-_STEP = np.subtract.outer(np.arange(LEVELS), np.arange(LEVELS)).ravel()
+_STEP = np.subtract.outer(np.arange(LEVELS), np.arange(LEVELS)).ravel().astype(float)
 _GAP = _STEP**2
 
 
@@ -36,20 +36,19 @@ def features(levels: Array, offsets: Iterable[int] = range(len(OFFSETS)), signed
     None of them changes when the picture is turned upside down, so they cannot tell a light from its opposite.
     `signed` adds 80 that do: at each offset, the contrast of the falling pairs less the rising ones', as a share.
     """
-    result = np.zeros((len(OFFSETS), 4))
-    first, (rows, columns) = levels * np.uint16(LEVELS + 1), levels.shape
-    for index in offsets:
-        up, right = OFFSETS[index]
-        if up >= rows or abs(right) >= columns:
-            continue
-        here = first[up:, max(0, -right) : columns - max(0, right)]
-        there = levels[: rows - up, max(0, right) : columns - max(0, -right)]
-        counts = np.bincount((here + there).ravel(), minlength=(LEVELS + 1) ** 2).reshape(LEVELS + 1, -1)
-        matrix = (counts + counts.T)[:LEVELS, :LEVELS].ravel()
-        shares = matrix / max(matrix.sum(), 1)
-        result[index, :3] = shares @ _GAP, shares @ (1 / (1 + _GAP)), np.sqrt(shares @ shares)
-        falling = 2 * counts[:LEVELS, :LEVELS].ravel() @ (_STEP * abs(_STEP)) / max(matrix.sum(), 1)
-        result[index, 3] = falling / (result[index, 0] + 0.02)
+    offsets, result, (rows, columns) = list(offsets), np.zeros((len(OFFSETS), 4)), levels.shape
+    first, counts = levels * np.uint16(LEVELS + 1), np.zeros((len(offsets), (LEVELS + 1) ** 2), np.intp)
+    for own, (up, right) in zip(counts, map(OFFSETS.__getitem__, offsets), strict=True):
+        if up < rows and abs(right) < columns:
+            here = first[up:, max(0, -right) : columns - max(0, right)]
+            there = levels[: rows - up, max(0, right) : columns - max(0, -right)]
+            np.add.at(own, (here + there).ravel().astype(np.intp), 1)  # quicker than `bincount`, which reads twice
+    pairs = counts.reshape(-1, LEVELS + 1, LEVELS + 1)[:, :LEVELS, :LEVELS]
+    pairs = pairs / np.maximum(pairs.sum(axis=(1, 2), keepdims=True), 1)
+    shares = (pairs + pairs.transpose(0, 2, 1)).reshape(len(pairs), LEVELS**2) / 2
+    contrast, falling = shares @ _GAP, pairs.reshape(shares.shape) @ (_STEP * abs(_STEP))
+    energy = np.sqrt(np.vecdot(shares, shares))
+    result[offsets] = np.transpose([contrast, shares @ (1 / (1 + _GAP)), energy, falling / (contrast + 0.02)])
     return np.concatenate([result[:, :3].ravel(), result[:, 3]]) if signed else result[:, :3].ravel()
 
 

@@ -51,9 +51,9 @@ class Condition(NamedTuple):
             return _ORDERS[self.operator](number, self.numbers[0])  # type: ignore[no-any-return]
         return number.in_(self.numbers)
 
-    def rows(self) -> sa.Select[Any]:
+    def rows(self, name: sa.ColumnElement[str] = facets.c.name) -> sa.Select[Any]:
         """The samples that have a value which meets it or, for `!=`, which breaks it."""
-        query = sa.select(facets.c.sample_id).where(facets.c.name == self.name)
+        query = sa.select(facets.c.sample_id).where(name == self.name)
         if self.operator not in _ORDERS:
             same = facets.c.text.in_(self.texts)
             return query.where(same | self.met_by(facets.c.number) if self.numbers else same)
@@ -97,7 +97,9 @@ class Filter:
     def holds(self, sample_id: sa.ColumnElement[int]) -> Iterator[sa.ColumnElement[bool]]:
         """The same as clauses on one row, which is quicker for a few samples."""
         for each in self.conditions:
-            found = each.rows().where(facets.c.sample_id == sample_id).correlate_except(facets).exists()
+            # `+ ""` keeps the planner from scanning all the samples' values for each one.
+            rows = each.rows(facets.c.name + "").where(facets.c.sample_id == sample_id)
+            found = rows.correlate_except(facets).exists()
             yield ~found if each.operator == "!=" else found
 
     def check(self, connection: sa.Connection) -> None:
