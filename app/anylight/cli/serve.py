@@ -15,7 +15,7 @@ from anylight.api import keys
 from anylight.errors import SetupError
 from anylight.methods.names import DEFAULT
 from anylight.settings import WORKERS_FOLDER, Settings, variable
-from anylight.store import vectors
+from anylight.store import sqlite
 from anylight.store.database import Database
 
 # A proxy must be the first to close an idle connection, or it may send a request into one that is closing, and answer
@@ -55,7 +55,7 @@ def _check_ready(settings: Settings) -> None:
 def _fitting_workers(settings: Settings) -> int:
     """How many copies of the index to hold."""
     with closing(Database(settings)) as database, database.read() as connection:
-        index_bytes = vectors.stored_bytes(connection, DEFAULT) // COMPRESSION if database.embedded else 0
+        index_bytes = sqlite.vector_bytes(connection, DEFAULT) // COMPRESSION if database.embedded else 0
     return max(1, min(MOST_WORKERS, MOST_INDEX_BYTES // max(1, index_bytes)))
 
 
@@ -72,6 +72,8 @@ def serve(options: Namespace, settings: Settings, hint: str = "") -> None:
     _check_ready(settings)
     settings = _share_cores(settings, "threads" in options.flags or bool(os.environ.get(variable("threads"))))
     os.environ.update(settings.environment())  # workers are new processes, and read their settings from here
+    # glibc gives blocks of over 32 MB back at once. With smaller ones, an idle worker keeps a huge picture's memory.
+    os.environ.setdefault("PILLOW_BLOCK_SIZE", "64m")
     print(f"Starting anylight at {_address(settings)} (API: /docs). Stop it with Ctrl+C.{hint}", flush=True)
     with TemporaryDirectory() as shared:
         if settings.workers > 1:

@@ -25,7 +25,7 @@ from anylight.store.index import Nearest
 from anylight.store.locks import SharedLock
 from anylight.store.prepared import Prepared
 from anylight.store.snapshots import Mark, Snapshot
-from anylight.store.sqlite import INDEX_FOLDER
+from anylight.store.sqlite import INDEX_FOLDER, last_sample_id
 from anylight.store.tables import changes
 from anylight.store.tables import vectors as vector_table
 
@@ -130,7 +130,7 @@ class _MethodIndex:
             self.index.remove_ids(faiss.IDSelectorBatch(old))
         self._fill(connection, self.index, vector_table.c.sample_id.in_(since))
         self.subsets.update(connection, touched, ids.ravel())
-        self.mark, self.end = mark, (vectors.last_sample_id(connection) + 1) * self.stride
+        self.mark, self.end = mark, (last_sample_id(connection) + 1) * self.stride
 
     def _outgrown(self) -> bool:
         return lists_for(self.index.ntotal) > 2 * faiss_kinds.lists_of(self.index)

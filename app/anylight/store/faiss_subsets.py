@@ -13,6 +13,7 @@ from anylight.arrays import Array
 from anylight.methods.contract import Method
 from anylight.store import faiss_kinds, vectors
 from anylight.store.filters import Filter
+from anylight.store.sqlite import last_sample_id
 from anylight.store.tables import vectors as vector_table
 
 RARE, FEW = 0.05, 150_000  # the share of samples, and their vectors, up to which a filter gets an index of its own
@@ -47,7 +48,7 @@ class Subsets:
             return subset
         # One string instead of a row a sample: ten times as fast for a common tag.
         listed = connection.scalar(sa.select(sa.func.group_concat(wanted.passing().subquery().c[0])))
-        ids, last = np.fromstring(listed or "", np.int64, sep=","), vectors.last_sample_id(connection)
+        ids, last = np.fromstring(listed or "", np.int64, sep=","), last_sample_id(connection)
         subset = Subset(len(ids) / max(last, 1), changes_left=len(ids) // 8 + 16)
         if faiss_kinds.lists_of(whole) and subset.share <= RARE and subset.share * whole.ntotal <= FEW:
             subset.index = faiss_kinds.exact(self._method.size)

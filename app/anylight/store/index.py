@@ -22,7 +22,11 @@ class Nearest(NamedTuple):
     def of(cls, samples: Array, distances: Array, complete: bool) -> "Nearest":
         """From a list of hits, in which a sample may stand many times."""
         order = np.argsort(distances, kind="stable")
-        firsts = order[np.sort(np.unique(samples[order], return_index=True)[1])]
+        # One plain sort, by sample and then by place, is several times as quick as `np.unique`.
+        owners, places = np.divmod(np.sort(samples[order] * len(order) + np.arange(len(order))), max(1, len(order)))
+        first = np.ones(len(order), bool)
+        first[1:] = owners[1:] != owners[:-1]
+        firsts = order[np.sort(places[first])]
         return cls(samples[firsts], distances[firsts], complete)
 
 

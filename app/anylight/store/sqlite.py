@@ -1,4 +1,4 @@
-"""A catalogue in one SQLite file: making it, locking it, checking it and copying it."""
+"""A catalogue in one SQLite file: making it, locking it, checking it, sizing it and copying it."""
 
 import functools
 import os
@@ -13,6 +13,7 @@ import sqlalchemy as sa
 from anylight.errors import ConflictError, SetupError
 from anylight.store import migrate
 from anylight.store.locks import file_lock
+from anylight.store.tables import vectors
 
 FILE = "catalogue.db"
 INDEX_FOLDER = "index"  # beside it
@@ -112,6 +113,19 @@ def probe(connection: sa.Connection) -> None:
     except sa.exc.OperationalError as error:
         if not getattr(error.orig, "sqlite_errorname", "").startswith("SQLITE_BUSY"):
             raise
+
+
+def vector_bytes(connection: sa.Connection, method_name: str, version: str | None = None) -> int:
+    """About how many bytes a method's vectors of one version or of any take, going by the first samples'."""
+    own = [vectors.c.method == method_name, *[vectors.c.version == version] * bool(version)]
+    lengths = connection.scalars(sa.select(sa.func.length(vectors.c.vectors)).where(*own).limit(200)).all()
+    entries = connection.execute(sa.select(sa.func.count()).where(*own)).scalar_one()
+    return int(entries * sum(lengths) / max(len(lengths), 1))
+
+
+def last_sample_id(connection: sa.Connection) -> int:
+    """The highest that was ever given. Ids are never used twice."""
+    return int(connection.scalar(sa.text("SELECT seq FROM sqlite_sequence WHERE name = 'samples'")) or 0)
 
 
 def backup(connection: sa.Connection, folder: Path) -> Path:

@@ -11,6 +11,7 @@ from anylight.errors import UnavailableError
 from anylight.matching.ranking import Candidates
 from anylight.methods.contract import REVISION, Method
 from anylight.methods.metadata import VIEW_METADATA, Entry
+from anylight.store import sqlite
 from anylight.store.filters import Filter
 from anylight.store.prepared import Prepared, among, listed
 from anylight.store.records import LIVE
@@ -104,22 +105,9 @@ def of_photographs(connection: sa.Connection, method: Method) -> tuple[Array, Ar
     return ids.repeat(each), unit(unpack(b"".join(data for _, data in firsts), method))
 
 
-def stored_bytes(connection: sa.Connection, method_name: str, version: str | None = None) -> int:
-    """About how many bytes a method's vectors of one version or of any take, going by the first samples'."""
-    own = [vectors.c.method == method_name, *[vectors.c.version == version] * bool(version)]
-    lengths = connection.scalars(sa.select(sa.func.length(vectors.c.vectors)).where(*own).limit(200)).all()
-    entries = connection.execute(sa.select(sa.func.count()).where(*own)).scalar_one()
-    return int(entries * sum(lengths) / max(len(lengths), 1))
-
-
 def count(connection: sa.Connection, method: Method) -> int:
-    """About how many vectors the method has."""
-    return stored_bytes(connection, method.name, method.stored_version) // (2 * method.size)
-
-
-def last_sample_id(connection: sa.Connection) -> int:
-    """In SQLite, the highest that was ever given. Ids are never used twice."""
-    return int(connection.scalar(sa.text("SELECT seq FROM sqlite_sequence WHERE name = 'samples'")) or 0)
+    """About how many vectors the method has, in SQLite."""
+    return sqlite.vector_bytes(connection, method.name, method.stored_version) // (2 * method.size)
 
 
 def classes_of(connection: sa.Connection, ids: Sequence[int], wanted: Filter) -> dict[int, int]:
