@@ -54,8 +54,10 @@ def _check_ready(settings: Settings) -> None:
 
 def _fitting_workers(settings: Settings) -> int:
     """How many copies of the index to hold."""
+    if settings.database_url:  # the index is then the database's
+        return MOST_WORKERS
     with closing(Database(settings)) as database, database.read() as connection:
-        index_bytes = sqlite.vector_bytes(connection, DEFAULT) // COMPRESSION if database.embedded else 0
+        index_bytes = sqlite.vector_bytes(connection, DEFAULT) // COMPRESSION
     return max(1, min(MOST_WORKERS, MOST_INDEX_BYTES // max(1, index_bytes)))
 
 

@@ -19,7 +19,7 @@ from anylight.methods.spectrum import DIRECTIONS
 AXES = np.arange(DIRECTIONS) * 180 / DIRECTIONS
 NETWORK_WEIGHT = 0.6  # under 1, since both read the same picture
 _TURNED = (np.arange(DIRECTIONS)[:, None] + np.arange(DIRECTIONS)) % DIRECTIONS
-_BESIDE = np.isin((_TURNED[0, :, None] - _TURNED[0]) % DIRECTIONS, (DIRECTIONS - 1, 0, 1)).astype(np.float32)
+_BESIDE = _TURNED[:, [-1, 0, 1]]  # each axis and its two neighbours
 _PHASES = np.exp(2j * np.radians(AXES))
 
 
@@ -49,7 +49,7 @@ def estimate(features: Array) -> Estimate:
             np.interp(abs((AXES - (tilt - 90)) % 180 - 90), (reach - 3.75, reach + 3.75), (1, 0)) * chances
         )
 
-    tilt = AXES[(chances @ _BESIDE).argmax()]
+    tilt = AXES[chances[_BESIDE].sum(axis=1).argmax()]
     for _ in range(2):
         tilt = math.degrees(cmath.phase(near(tilt, 30) @ _PHASES)) / 2 % 180
     confidence = max(0.0, (float(near(tilt, 15).sum()) - 1 / 6) * 6 / 5)

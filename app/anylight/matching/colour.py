@@ -67,7 +67,7 @@ def plausibility(query: Array, views: Array) -> Array:
 
 def colour_difference(query: Array, views: Array) -> Array:
     """The distance in CIELAB's a*b* plane between mean colours that are brought to one lightness; NaN if grey."""
-    pairs = np.array([[query] * len(views), views])
+    pairs = np.array([np.broadcast_to(query, views.shape), views])
     rgb = np.exp(pairs[..., CHROMA] @ _FROM_CHROMA.T)
     rgb *= (np.exp((query[LIGHTNESS] + views[:, LIGHTNESS]) / 2) / (rgb @ LUMA))[..., None]
     xyz = to_linear(rgb) @ _TO_XYZ.T

@@ -77,9 +77,9 @@ def _axis_guesses(log_odds: Array) -> Array:
     return np.asarray(np.log(chances / chances.sum(axis=1, keepdims=True) + 1e-3), np.float32)
 
 
-def _cell_colours(view: View) -> Array:
-    """The log of each cell's mean sRGB: (rows, columns, 3)."""
-    rows, columns, _ = (pixels := view.in_steps_of(CELL).pixels).shape
+def _cell_colours(pixels: Array) -> Array:
+    """The log of each cell's mean sRGB, (rows, columns, 3), for a picture of whole cells."""
+    rows, columns, _ = pixels.shape
     sampled = pixels.reshape(rows // CELL, CELL, -1)[:, 2::4].sum(axis=1).reshape(rows // CELL, columns // CELL, -1)
     return np.asarray(np.log(sampled @ _CELL_MEAN + 0.04))
 
@@ -125,8 +125,9 @@ class Invariant(Method):
         return lambda: self._describe(gathered(passes)) if passes else []
 
     def parts(self, picture: Picture, view: View, every_scale: bool = False) -> list[Part]:
-        first_pass = self._begin_pass(view)
-        tile, blurred, colours = tile_view(picture, view), quality.lacks_detail(view), _cell_colours(view)  # meanwhile
+        first_pass = self._begin_pass(gridded := view.in_steps_of(CELL))
+        # While the network runs:
+        tile, blurred, colours = tile_view(picture, view), quality.lacks_detail(view), _cell_colours(gridded.pixels)
         masks = self._masks(whole := first_pass(), colours)
         areas = [whole, *gathered([self._begin_part(picture, whole, mask) for mask in masks])]
         regions = [QueryRegion.of(area.view, each) for area, each in zip(areas, self._describe(areas), strict=True)]

@@ -75,14 +75,15 @@ def describe_sample(
     """Make each view once, and describe it by every method that indexes it."""
     first, *others = (spec for spec in source.specs() if any(spec.kind in method.kinds for method in methods))
     photo = source.view(first)
-    colour, sharpness = signature(photo.in_steps_of(CELL).pixels), quality.sharpness(photo)
+    photo = replace(photo, colour=signature(photo.in_steps_of(CELL).pixels))
+    sharpness = quality.sharpness(photo)
 
     def make(spec: ViewSpec) -> View:
         # Views of much the same area share the photograph's colour: each chance to differ would favour impostors.
-        return source.view(spec, colour if spec.width * spec.height > first.width * first.height / 4 else None)
+        return source.view(spec, photo.colour if spec.width * spec.height > first.width * first.height / 4 else None)
 
     # Views are made one by one, so that the network can start on the first.
-    views = tee(chain([replace(photo, colour=colour)], map(make, others)), len(methods))
+    views = tee(chain([photo], map(make, others)), len(methods))
     begun = [m.begin(v for v in own if v.spec.kind in m.kinds) for m, own in zip(methods, views, strict=True)]
     entries = {}
     for method, finish in zip(methods, begun, strict=True):

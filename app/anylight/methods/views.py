@@ -86,7 +86,7 @@ class View:
 
     def in_steps_of(self, step: int) -> "View":
         """Most of it, with sides that are multiples of `step`. A side of under two steps is made up by mirroring."""
-        shape = self.grey.shape
+        shape = self.pixels.shape[:2]
         rows, columns = (max(2, extent // step) * step for extent in shape)
         if (rows, columns) == shape:
             return self

@@ -65,10 +65,12 @@ class Subsets:
     def update(self, connection: sa.Connection, sample_ids: Sequence[int], vector_ids: Array) -> None:
         """Take in changes to these samples, while nothing searches. A failure leaves none stale."""
         before, self._kept = self._kept, {}
+        if len(sample_ids) > MOST_CHANGES:
+            return
         for wanted, subset in before.items():
             subset.changes_left -= len(sample_ids)
             outgrown = subset.bitmap is not None and max(sample_ids, default=0) >= len(subset.bitmap)
-            if outgrown or subset.changes_left < 0 or len(sample_ids) > MOST_CHANGES:
+            if outgrown or subset.changes_left < 0:
                 continue
             passing = list(vectors.classes_of(connection, sample_ids, wanted))
             if subset.bitmap is None:

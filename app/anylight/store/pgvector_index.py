@@ -26,7 +26,7 @@ _NEIGHBOURS = sa.table("neighbours", *map(sa.column, ("sample_id", "method", "ve
 
 
 @lru_cache(64)
-def _nearest(method: str, size: int, wanted: Filter, among_ids: bool, exact: bool) -> Prepared:
+def _nearest(method: str, size: int, coloured: bool, wanted: Filter, among_ids: bool, exact: bool) -> Prepared:
     """One row about the samples that own the nearest vectors: their ids, distances and photographs' view metadata."""
     row = _NEIGHBOURS.c
     # The method is spelt out so that the planner can choose its partial index.
@@ -43,7 +43,7 @@ def _nearest(method: str, size: int, wanted: Filter, among_ids: bool, exact: boo
     owners = sa.select(
         hits.c.sample_id,
         sa.func.min(hits.c.distance).label("distance"),
-        sa.select(vectors.FIRST_VIEW).where(*own).scalar_subquery().label("photograph"),
+        (sa.select(vectors.FIRST_VIEW).where(*own).scalar_subquery() if coloured else sa.null()).label("photograph"),
         sa.func.count().label("hits"),
     ).group_by(hits.c.sample_id)
     *columns, counts = owners.subquery().c
@@ -56,8 +56,8 @@ class PgvectorIndex:
     def nearest(self, connection: sa.Connection, method: Method, queries: Array, count: int, wanted: Filter) -> Nearest:
         few = list(connection.scalars(wanted.passing().limit(EXACT_UP_TO + 1))) if wanted else []
         among_ids = bool(wanted) and len(few) <= EXACT_UP_TO
-        exact = among_ids or count > 4 * WIDEST_SCAN
-        statement = _nearest(method.name, method.size, EVERYTHING if among_ids else wanted, among_ids, exact)
+        exact, coloured = among_ids or count > 4 * WIDEST_SCAN, bool(method.colour_size)
+        statement = _nearest(method.name, method.size, coloured, EVERYTHING if among_ids else wanted, among_ids, exact)
         values = {"version": method.stored_version, "count": count, **listed(few if among_ids else ())}
         *columns, hits = zip(
             *(statement.rows(connection, values | {"query": HalfVector(query)})[0] for query in queries), strict=True
@@ -65,11 +65,8 @@ class PgvectorIndex:
         ids, distances, photographs = ([value for each in column for value in each or ()] for column in columns)
         # A graph scan can run dry before the table does, so only an exact one is known to be complete.
         complete = exact and (hits[0] or 0) < count
-        nearest = Nearest.of(np.array(ids, np.int64), np.array(distances, np.float32) ** 2, complete)
-        if not method.colour_size:
-            return nearest
-        metadata = b"".join(map(dict(zip(ids, photographs, strict=True)).__getitem__, nearest.samples.tolist()))
-        return nearest._replace(colours=np.frombuffer(metadata, VIEW_METADATA)["colour"])
+        colours = np.frombuffer(b"".join(photographs), VIEW_METADATA)["colour"] if coloured else None
+        return Nearest.of(np.array(ids, np.int64), np.array(distances, np.float32) ** 2, complete, colours)
 
     def vectors_changed(self, connection: sa.Connection, sample_ids: Sequence[int], methods: Sequence[Method]) -> None:
         for first, method in product(range(0, len(sample_ids), BATCH), methods):

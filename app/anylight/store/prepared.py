@@ -40,7 +40,7 @@ class _Compiled(NamedTuple):
 
 
 class Prepared:
-    """A query that every search makes. It is compiled once and given straight to the driver."""
+    """A query that is made often. It is compiled once and given straight to the driver."""
 
     def __init__(self, query: sa.Select[*tuple[Any, ...]]) -> None:
         self._query, self._compiled = query, dict[str, _Compiled]()
